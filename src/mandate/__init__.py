@@ -1,0 +1,1 @@
+"""The mandate language: text in, typed controls out."""

@@ -1,0 +1,139 @@
+"""A compiled mandate: frozen, in canonical order, and named by its digest."""
+
+import hashlib
+import json
+from decimal import Decimal
+from functools import cached_property
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from mandate.controls import AccountCeiling, Control, Count, Frozen, Names
+from mandate.numbers import Positive
+from mandate.roles import DEFAULT_POWERS, SUBJECTS, Power, Role, Subject, Verb, grantable
+from mandate.symbols import Symbol, quote_currency
+from mandate.times import zone
+
+_ONE = Decimal(1)
+
+
+class Group(Frozen):
+    name: Annotated[str, StringConstraints(pattern=r"^@[!-~]{1,64}$")]
+    symbols: tuple[Symbol, ...]
+
+
+class Instrument(Frozen):
+    symbol: Symbol
+    step: Positive | None = None
+    multiplier: Positive | None = None
+    aliases: tuple[Symbol, ...] = ()
+
+
+class Grant(Frozen):
+    role: Literal["agent", "worker"]
+    allowed: bool
+    verb: Verb
+    subject: Subject
+    line: Count = 0
+
+    def text(self) -> str:
+        return f"{self.role} may {'' if self.allowed else 'not '}{self.verb} {self.subject}"
+
+
+class Mandate(Frozen):
+    """What a mandate's text means. Two texts that mean the same have the same `digest`."""
+
+    format: Literal[1] = 1
+    name: str | None = None
+    currencies: Annotated[
+        tuple[Annotated[str, StringConstraints(pattern=r"^[A-Z][A-Z0-9]{2,9}$")], ...],
+        Field(min_length=1),
+    ] = ("USD",)
+    timezone: str = "UTC"
+    groups: tuple[Group, ...] = ()
+    instruments: tuple[Instrument, ...] = ()
+    controls: tuple[Control, ...]
+    grants: tuple[Grant, ...] = ()
+    quorum: Annotated[int, Field(ge=1, le=16)] = 1
+    guidance: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        # Compiled controls also arrive as signed JSON, which no compiler has seen yet.
+        zone(self.timezone)
+        if not any(isinstance(control, AccountCeiling) for control in self.controls):
+            raise ValueError("a mandate needs a `ceiling account` line")
+        for grant in self.grants:
+            if grant.subject not in SUBJECTS[grant.verb] or (
+                grant.allowed and not grantable(grant.role, grant.verb)
+            ):
+                raise ValueError(f"a mandate cannot say `{grant.text()}`")
+        for names in self._lists():
+            for name in names:
+                if name.startswith("@") and name not in self._groups:
+                    raise ValueError(f"the group {name} is not declared")
+        return self
+
+    @cached_property
+    def digest(self) -> str:
+        """SHA-256 of the meaning: blind to comments, spelling and the order of lines."""
+        lines = {"__all__": {"line"}}
+        meaning = self.model_dump(
+            mode="json", exclude={"controls": lines, "grants": lines}, exclude_none=True
+        )
+        text = json.dumps(meaning, sort_keys=True, separators=(",", ":"))
+        return hashlib.sha256(text.encode()).hexdigest()
+
+    @property
+    def currency(self) -> str:
+        """The currency that money is shown in."""
+        return self.currencies[0]
+
+    def resolve(self, symbol: str) -> str:
+        """The instrument that a canonical symbol stands for, through any alias."""
+        declared = self._declared.get(symbol)
+        return declared.symbol if declared else symbol
+
+    def instrument(self, symbol: str) -> Instrument | None:
+        """The `instrument` line that covers a canonical symbol or alias."""
+        return self._declared.get(symbol)
+
+    def multiplier(self, symbol: str) -> Decimal:
+        declared = self._declared.get(symbol)
+        return declared.multiplier if declared and declared.multiplier else _ONE
+
+    def is_foreign(self, symbol: str) -> bool:
+        """Whether a symbol is a pair quoted in a currency that this mandate does not count."""
+        quote = quote_currency(self.resolve(symbol))
+        return quote is not None and quote not in self.currencies
+
+    def members(self, names: Names) -> frozenset[str]:
+        """The instruments in a list of symbols and groups."""
+        return frozenset(
+            self.resolve(symbol) for name in names for symbol in self._groups.get(name, (name,))
+        )
+
+    @cached_property
+    def symbols(self) -> frozenset[str]:
+        """Every symbol that the mandate names, aliases included."""
+        listed = (name for names in self._lists() for name in names if name[0] != "@")
+        return frozenset(listed).union(self._declared, *self._groups.values())
+
+    def powers(self, role: Role) -> frozenset[Power]:
+        """What a role may do under this mandate."""
+        grants = [grant for grant in self.grants if grant.role == role]
+        given = {(grant.verb, grant.subject) for grant in grants if grant.allowed}
+        taken = {(grant.verb, grant.subject) for grant in grants if not grant.allowed}
+        return (DEFAULT_POWERS[role] | given) - taken
+
+    def _lists(self) -> list[Names]:
+        holders = (getattr(control, "scope", None) or control for control in self.controls)
+        return [getattr(holder, "names", ()) for holder in holders]
+
+    @cached_property
+    def _groups(self) -> dict[str, tuple[str, ...]]:
+        return {group.name: group.symbols for group in self.groups}
+
+    @cached_property
+    def _declared(self) -> dict[str, Instrument]:
+        return {name: item for item in self.instruments for name in (item.symbol, *item.aliases)}
