@@ -1,0 +1,44 @@
+"""One spelling for a sentence, and the word lists that several rules share."""
+
+import html
+import re
+import unicodedata
+
+
+def any_of(words: str) -> str:
+    """A pattern for any one of some whole words. `_` stands for the space inside a phrase."""
+    return rf"\b(?:{'|'.join(words.split()).replace('_', ' ')})\b"
+
+
+def gap(words: int) -> str:
+    """A pattern for a space and up to so many words. The bound keeps every search linear."""
+    return rf" (?:[^ ]{{1,40}} ){{0,{words}}}?"
+
+
+TICKER = r"\$?[A-Z][A-Z0-9]{0,9}(?:[./-][A-Z0-9]{1,6})?\b"
+TICKERS = rf"{TICKER}(?:(?:,? and |, ?){TICKER}){{0,20}}"
+
+_PLAIN = str.maketrans(
+    {
+        **dict.fromkeys("\u2018\u2019", "'"),
+        **dict.fromkeys("\u201c\u201d", '"'),
+        **dict.fromkeys("\u2010\u2011\u2212", "-"),
+        **dict.fromkeys("\u2013\u2014", " - "),
+        **dict.fromkeys("*`", ""),
+        "_": " ",
+        "\u2192": " to ",
+    }
+)
+_INLINE_TAG = re.compile(r"</?(?:b|i|u|em|strong|code|span|mark)>", re.IGNORECASE)
+_ARROW = re.compile(r"[-=]{1,2}>")
+_ENTITY = re.compile(r"&#?\w{1,10};")
+
+
+def tidy(sentence: str) -> str:
+    """Drop emphasis, invisible characters and typographic variants. Letter case is kept."""
+    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), sentence)
+    if not text.isascii():
+        visible = "".join(c for c in text if unicodedata.category(c) not in ("Cf", "Mn"))
+        text = "".join(unicodedata.normalize("NFKC", c) for c in visible)
+    text = _ARROW.sub(" to ", _INLINE_TAG.sub("", text)).replace("\\$", "$")
+    return " ".join(text.translate(_PLAIN).split())
