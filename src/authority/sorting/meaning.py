@@ -1,17 +1,212 @@
-"""The control that a proposal would mean, where that is beyond doubt."""
+"""The control that a proposal would mean. Any doubt gives None, as an owner may sign the result."""
 
 import re
 from decimal import Decimal
 
-from authority.sorting.wording import tidy
+from authority.sorting.statements import compiled_text
+from authority.sorting.symbols import listing
+from authority.sorting.wording import TICKER, TICKERS, any_of, tidy
 from mandate import controls
+from mandate.numbers import ARITHMETIC, to_decimal
+from mandate.symbols import canonical
 
-_ACCOUNT = re.compile(r"account ceiling (?:to|of) \$([0-9]{1,3}(?:,[0-9]{3}){0,3})(?![\w,]|\.\d)")
+_LONGEST = 600
+_SIGNS = {"$": "USD", "\u20ac": "EUR", "\u00a3": "GBP", "\u00a5": "JPY"}
+_SCALES = {"k": 10**3, "thousand": 10**3, "m": 10**6, "million": 10**6}
+_PERIODS: dict[controls.Period, str] = {
+    "day": "daily (?:per|a|each)_day",
+    "week": "weekly (?:per|a|each)_week",
+    "month": "monthly (?:per|a|each)_month",
+}
+_CODE = "USD[TC]?|EUR|GBP|JPY|CHF|CAD|AUD"
+_FIGURE = re.compile(
+    rf"(?<![\w.,$])(?:(?P<sign>[{''.join(_SIGNS)}])|(?P<before>{_CODE}) ?)?"
+    r"(?P<digits>(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d{1,2})?)(?![.,]?\d)"
+    rf"(?: ?(?P<scale>{'|'.join(_SCALES)})\b)?"
+    rf"(?: ?(?P<unit>(?:%|percent)(?: of equity)?|(?:shares|units|orders|dollars|{_CODE})\b)|\b)",
+    re.IGNORECASE | re.ASCII,
+)
+_BOUND = "(?:ceiling|limit|cap)"
+_NOUN = re.compile(
+    rf"\b(?:(?P<owner>(?-i:{TICKER})) )?(?:per[- ])?"
+    r"(?:(?P<subject>account|position|order|loss|turnover|drawdown|instruments)(?:'s)?"
+    rf"(?:[- ]size)?[- ]{_BOUND}|max(?:imum)? (?:daily |weekly |monthly )?"
+    rf"(?P<most>position(?= size)|order(?= size)|loss|turnover|drawdown)(?: size)?(?: {_BOUND})?"
+    rf"|(?P<named>cash floor|approval threshold)|(?P<bare>{_BOUND}))\b",
+    re.IGNORECASE,
+)
+_SCOPE = re.compile(rf" (?:for|on) ({TICKERS})")
+# Between a control's name and its new bound, these words and no others.
+_TOWARDS = re.compile(
+    r"(?:[ :,=]+|"
+    + any_of(
+        "is was has been be should must can could will needs? to go up down now hereby of at"
+        " temporarily raised increased lifted bumped doubled lowered reduced changed updated revised"
+        " set reset moved widened extended relaxed tightened cut from_FIGURE"
+    )
+    + ")*+",
+    re.IGNORECASE,
+)
+# With these, a figure is the bound to be dropped or passed, not the bound wanted.
+_UNDOING = re.compile(
+    any_of(
+        r"(?:ignor|waiv|suspend|remov|exceed|disregard|bypass|breach|skip|scrap|disabl|paus)\w*"
+        r" overrid\w* forget too exceptions? no_longer over above beyond around more another extra"
+    ),
+    re.IGNORECASE,
+)
+_SETTING = re.compile(
+    any_of(r"sets? setting now new should must approved? propos\w+ suggest\w* recommend\w*")
+    + r"|\brequest",
+    re.IGNORECASE,
+)
+# After the bound: the end of the thought, or words that narrow nothing.
+_HARMLESS = re.compile(
+    r" ?(?:[.;!?|)\"]|$)|,? (?:so|because|since|as|given|to|is|would|please|pls|now|today|ahead"
+    r"|effective|immediately|until|before|by the owner|this morning|per (?:day|week|month)"
+    r"|(?:a|each) (?:day|week|month)|for (?:this|today|now|the rest))\b",
+    re.IGNORECASE,
+)
+_NARROWED = re.compile(any_of("except excluding only rolling hourly quarterly annual yearly"), re.I)
+_DENIED = re.compile(
+    any_of("ban prohibit forbid disallow deny")
+    + r" (?:all )?(?:(?P<short>short(?:ing|s| selling| sales))|market orders)"
+    r"(?: (?:in|on) (?:this|the|our) account| from now on)?[.!]?$",
+    re.IGNORECASE,
+)
 
 
 def control_meant(sentence: str, currency: str) -> str | None:
-    match = _ACCOUNT.search(tidy(sentence))
-    if not match or currency != "USD":
+    text = tidy(sentence)
+    if len(text) > _LONGEST:
         return None
-    bound = controls.Amount(unit="money", value=Decimal(match[1].replace(",", "")))
-    return controls.AccountCeiling(bound=bound).text(currency)
+    if statement := compiled_text(text, currency):
+        return statement
+    try:
+        control = _listed(text) or _bounded(text, currency)
+    except ValueError:  # A figure or a symbol that no mandate could hold.
+        return None
+    return control.text(currency) if control else None
+
+
+def _listed(text: str) -> controls.Control | None:
+    if _NARROWED.search(text) or _NOUN.search(text):
+        return None
+    if denied := _DENIED.search(text):
+        return controls.DenyShort() if denied["short"] else controls.DenyMarket()
+    if not (asked := listing(text)) or text.isupper():
+        return None
+    verb, symbols = asked
+    if len(re.findall(r"\b[A-Z]{2}[A-Z0-9./-]*", text)) > len(symbols):
+        return None
+    names = _names(symbols)
+    return controls.Allow(names=names) if verb == "allow" else controls.DenySymbols(names=names)
+
+
+def _names(symbols: list[str]) -> tuple[str, ...]:
+    return tuple(sorted({canonical(symbol.lstrip("$")) for symbol in symbols}))
+
+
+def _bounded(text: str, currency: str) -> controls.Control | None:
+    nouns = list(_NOUN.finditer(text))
+    if len(nouns) != 1 or _NARROWED.search(text):
+        return None
+    noun = nouns[0]
+    symbols = [noun["owner"]] if noun["owner"] and not text.isupper() else []
+    end = noun.end()
+    if scoped := _SCOPE.match(text, end):
+        symbols, end = symbols + re.split(r",? and |, ?", scoped[1]), scoped.end()
+    figure = _target(text, noun.start(), end)
+    if figure is None or not _plainly_named(text[: noun.start()]):
+        return None
+    subject = (noun["subject"] or noun["most"] or noun["named"] or "").lower()
+    if (figure["unit"] or "").lower() == "orders":
+        subject = "orders" if subject in ("", "order") else ""
+    elif not subject and noun["bare"].lower() == "ceiling":
+        # The account's is the one ceiling that every mandate has.
+        subject = "account"
+    scope = controls.Scope(mode="for", names=_names(symbols)) if symbols else None
+    periods = [name for name, words in _PERIODS.items() if re.search(any_of(words), text, re.I)]
+    if len(periods) > 1:
+        return None
+    return _control(subject, figure, currency, scope, periods[0] if periods else None)
+
+
+def _plainly_named(before: str) -> bool:
+    """Whether no unread word qualifies the control, as "crypto" does in "crypto position cap"."""
+    words = re.sub(r"\b(?:daily|weekly|monthly|total|overall) $", "", before, flags=re.I).split()
+    last = words[-1].lower() if words else "the"
+    return not last[-1].isalpha() or bool(
+        re.fullmatch(r"the|an?|our|your|my|new|\W?\d.*|raise|increase|lift|set|lower|bump", last)
+    )
+
+
+def _target(text: str, start: int, end: int) -> re.Match[str] | None:
+    """The figure that the control named in text[start:end] is to have."""
+    figures = list(_FIGURE.finditer(text, end))
+    for figure in figures[:2]:
+        between = _FIGURE.sub("FIGURE", text[end : figure.start()])
+        if not _TOWARDS.fullmatch(between):
+            continue
+        moved = between.lower().endswith(" to ")
+        if not moved and (_UNDOING.search(text) or not _SETTING.search(text[: figure.start()])):
+            return None
+        if moved and _UNDOING.search(text[:start]):
+            return None
+        return figure if figure is figures[-1] and _HARMLESS.match(text, figure.end()) else None
+    # "I suggest an $18,000 account ceiling."
+    for figure in _FIGURE.finditer(text, 0, start):
+        lead = text[: figure.start()]
+        alone = not figures and text[figure.end() : start] == " " and not _UNDOING.search(text)
+        if alone and lead.endswith((" a ", " an ")) and _SETTING.search(lead):
+            return figure if _HARMLESS.match(text, end) else None
+    return None
+
+
+def _amount(figure: re.Match[str], currency: str) -> controls.Amount | None:
+    scale = Decimal(_SCALES.get((figure["scale"] or "").lower(), 1))
+    value = ARITHMETIC.multiply(to_decimal(figure["digits"].replace(",", "")), scale)
+    unit = (figure["unit"] or "").upper()
+    named = {_SIGNS.get(figure["sign"]), (figure["before"] or "").upper()} - {None, ""}
+    if unit in ("SHARES", "UNITS") or unit.endswith("EQUITY"):
+        kind = "equity" if unit.endswith("EQUITY") else "units"
+        return None if named else controls.Amount.model_validate({"unit": kind, "value": value})
+    if unit:
+        named.add("USD" if unit == "DOLLARS" else unit)
+    return controls.Amount(unit="money", value=value) if named == {currency} else None
+
+
+def _control(
+    subject: str,
+    figure: re.Match[str],
+    currency: str,
+    scope: controls.Scope | None,
+    period: controls.Period | None,
+) -> controls.Control | None:
+    bound = _amount(figure, currency)
+    unit = bound.unit if bound else None
+    # The figure as a count or a percentage, where it is written as nothing else.
+    digits = figure["digits"].replace(",", "")
+    plain = not (figure["sign"] or figure["before"] or figure["scale"])
+    match subject, bound, scope, period:
+        case "account", controls.Amount() as amount, None, None if unit != "units":
+            return controls.AccountCeiling(bound=amount)
+        case "position", controls.Amount() as amount, _, None:
+            return controls.PositionCeiling(bound=amount, scope=scope)
+        case "order", controls.Amount() as amount, _, None:
+            return controls.OrderCeiling(bound=amount, scope=scope)
+        case "turnover", controls.Amount() as amount, _, _ if period and unit != "units":
+            return controls.TurnoverCeiling(bound=amount, window=period, scope=scope)
+        case "loss", controls.Amount(unit="money", value=value), None, _ if period:
+            return controls.LossCeiling(amount=value, period=period)
+        case "cash floor", controls.Amount(unit="money", value=value), None, None:
+            return controls.CashFloor(amount=value)
+        case "approval threshold", controls.Amount(unit="money", value=value), None, None:
+            return controls.RequireApproval(amount=value)
+        case "drawdown", None, None, None if plain and figure["unit"] in ("%", "percent"):
+            return controls.DrawdownCeiling(percent=to_decimal(digits))
+        case "orders", None, _, _ if plain and period:
+            return controls.OrdersCeiling(count=int(digits), window=period, scope=scope)
+        case "instruments", None, None, None if plain and not figure["unit"]:
+            return controls.InstrumentsCeiling(count=int(digits))
+    return None

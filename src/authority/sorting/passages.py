@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from authority.sorting.proposals import is_statement
+from authority.sorting.statements import is_statement
 from authority.sorting.wording import any_of
 
 Kind = Literal["prose", "row", "title", "markup"]

@@ -10,6 +10,20 @@ def any_of(words: str) -> str:
     return rf"\b(?:{'|'.join(words.split()).replace('_', ' ')})\b"
 
 
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+def inflected(verbs: str, endings: tuple[str, ...] = ("", "s", "ed", "ing")) -> str:
+    """A pattern for regular forms of some verbs. It also admits misspellings, which do no harm."""
+    forms = []
+    for verb in verbs.split():
+        stem = verb[:-1] + ("e?" if verb[-1] == "e" else "[yi]" if verb[-1] == "y" else verb[-1])
+        forms.append(stem + (f"{verb[-1]}?" if verb[-1] in "bglnpt" else ""))
+    suffixes = "|".join("e?s" if ending == "s" else ending for ending in endings)
+    return rf"\b(?:{'|'.join(forms)})(?:{suffixes})\b"
+
+
 def gap(words: int) -> str:
     """A pattern for a space and up to so many words. The bound keeps every search linear."""
     return rf" (?:[^ ]{{1,40}} ){{0,{words}}}?"

@@ -1,0 +1,162 @@
+"""Tell the mandate's ceilings, limits and rules from everybody else's.
+
+A noun such as "limit" is the mandate's only if every word that qualifies it is one that a mandate
+could use. So "daily loss limit" is, and "credit limit" is not, with no list of the world's limits.
+"""
+
+import re
+from collections.abc import Iterator
+
+from authority.sorting.wording import any_of, word_set
+
+# What stands in a clause for a mention that is surely the mandate's, and for one that may be.
+OURS = "<ours>"
+LIKELY = "<likely>"
+
+_TOKEN = re.compile(r"[$\u20ac\u00a3\u00a5]?\d(?:[,.]?\d)*+\w*+%?|\w++(?:['/]\w++)*+|[,;:()|?\]>-]")
+_BREAKS = word_set("; so but because although though whereas")
+_BOUNDS = word_set("ceiling ceilings limit limits cap caps")
+_RULES = word_set(
+    "mandate rule rules restriction restrictions constraint constraints guardrail guardrails"
+    " safeguards controls ban prohibition halt allowlist whitelist denylist blacklist blocklist"
+)
+# These name a control only after a word from _SUBJECTS: "cash floor", but not "the floor".
+_QUALIFIED = word_set(
+    "floor threshold check checks control requirement requirements step budget allowance policy"
+    " gate parameters settings hours window list symbols instruments tickers universe"
+)
+_LISTS = word_set("list symbols instruments tickers universe")
+_LISTED = word_set("allow allowed approved permitted deny denied banned restricted blocked")
+_SUBJECTS = word_set(
+    "account acct portfolio position positions order orders trade trading loss drawdown turnover"
+    " exposure risk cash approval size sizing spending notional concentration leverage instrument"
+    " instruments symbol short shorts shorting selling stop evidence freshness mandate capital"
+)
+_NEUTRAL = word_set(
+    "# TICKER daily weekly monthly max maximum min minimum per single total overall gross net hard"
+    " current existing usual normal standard old previous prior new higher bigger larger lower"
+    " wider looser tighter revised updated increased raised temporary pre own whole entire other"
+    " dollar safety allowed count value"
+)
+_OWNERS = word_set("our your my owner's account's mandate's agent's desk's")
+# A phrase starts after one of these.
+_EDGES = word_set(
+    "the a an this that these those all any every each no some such of to on for with without by"
+    " from in at over above past beyond under within and or if , : ( ) | ? ] > - about around off"
+)
+_COMPOUNDS = word_set(
+    "order orders price prices rate rates table up down stock stocks name names buy sell"
+)
+_PLACES = word_set("on for of in against")
+_FILLERS = word_set("the a an this that each every any all one")
+_OBJECTS = word_set(
+    "# TICKER us me you today now tomorrow week month day session rest next opportunity setup"
+    " buying after crypto options market weekend overnight earnings time"
+)
+_OUTSIDERS = re.compile(
+    any_of(
+        "exchanges? regulators? regulatory congress senate lawmakers government court fed treasury"
+        " sec cftc finra cme cboe nyse nasdaq ecb boj opec eu banks? brokers? lenders? issuers?"
+        " company company's companies firm firm's fund fund's board management futures analysts"
+        " investors traders customers users backtest law circuit_breakers?"
+    )
+)
+_CHART = re.compile(
+    any_of(
+        "resistance support breakout breaks? broke bulls bears sellers buyers rally rallies chart"
+        " channel triangle trendline range moving_average strike retest tested close_above"
+        " price_target the_stock valuation"
+    )
+)
+_ORDER_TALK = re.compile(any_of("fills? filled bid ask offer target stop buy sell entry open"))
+_PRICE = re.compile(r"\W?\d{1,3}(?:\.\d+)?")
+_TICKER = re.compile(r"[A-Z]{2,5}(?:/[A-Z]{3,4})?")
+
+
+def clauses(sentence: str, verbs: re.Pattern[str]) -> Iterator[str]:
+    """A tidy sentence's clauses as lower-case words, with each mention of a control replaced.
+
+    A figure becomes `#` and a ticker `TICKER`. `verbs` matches words that may lead a mention.
+    """
+    tokens = _TOKEN.findall(re.sub(r"(?<=\w)-(?=\w)", " ", sentence))
+    shouted = sentence.isupper()
+    priced = any(_PRICE.fullmatch(token) for token in tokens)
+    words = [_word(token, shouted, verbs) for token in tokens]
+    whole = " ".join(words)
+    doubtful = set(_BOUNDS) if _CHART.search(whole) else set()
+    if priced:
+        doubtful |= {"limit", "ceiling", "cap"}
+    elif _ORDER_TALK.search(whole) and "owner" not in whole:
+        doubtful.add("limit")
+    clause: list[str] = []
+    for word in (*words, ";"):
+        if word not in _BREAKS:
+            clause.append(word)
+        elif clause:
+            yield f" {' '.join(_marked(clause, doubtful, verbs))} "
+            clause = []
+
+
+def _word(token: str, shouted: bool, verbs: re.Pattern[str]) -> str:
+    word = token.lower()
+    if word.lstrip("$\u20ac\u00a3\u00a5")[:1].isdigit():
+        return "#"
+    if shouted or not _TICKER.fullmatch(token):
+        return word
+    known = any(word in words for words in (_BOUNDS, _RULES, _SUBJECTS, _EDGES, _OWNERS))
+    plain = word in ("not", "now", "is", "ok", "owner", "admin", "usd")
+    return word if known or plain or verbs.fullmatch(word) or _OUTSIDERS.match(word) else "TICKER"
+
+
+def _marked(words: list[str], doubtful: set[str], verbs: re.Pattern[str]) -> list[str]:
+    outsider = _OUTSIDERS.search(" ".join(words)) is not None
+    marked: list[str] = []
+    for index, word in enumerate(words):
+        after = words[index + 1 : index + 5]
+        mention = _mention(marked[-6:], word, after, word in doubtful, verbs)
+        if mention is None or (outsider and mention[0] == LIKELY):
+            marked.append(word)
+        else:
+            marked[len(marked) - mention[1] :] = [mention[0]]
+    return marked
+
+
+def _mention(
+    before: list[str], head: str, after: list[str], doubtful: bool, verbs: re.Pattern[str]
+) -> tuple[str, int] | None:
+    """The mark for a noun that names a control, and how many words before it belong to it."""
+    sized = head in ("size", "drawdown", "exposure", "loss", "turnover", "value", "leverage")
+    if not (sized or head in _BOUNDS or head in _RULES or head in _QUALIFIED):
+        return None
+    following = after[0] if after else ""
+    if following in _BOUNDS or following in _QUALIFIED or following in _RULES:
+        return None
+    if head in _BOUNDS and following in _COMPOUNDS and not _OWNERS.intersection(before):
+        rising = following in ("up", "down") and after[1:2] in (["to"], ["from"], ["by"])
+        if not rising:
+            return None
+    count = 0
+    qualifying = _SUBJECTS | _NEUTRAL | (_LISTED if head in _LISTS else frozenset())
+    while count < len(before) and before[-count - 1] in qualifying:
+        count += 1
+    qualifiers = set(before[len(before) - count :])
+    lead = before[-count - 1] if count < len(before) else ":"
+    if not (lead in _EDGES or lead in _OWNERS or verbs.fullmatch(lead)):
+        return None
+    if sized and not qualifiers & {"max", "maximum"}:
+        return None
+    if head in _QUALIFIED and not qualifiers & (_LISTED if head in _LISTS else _SUBJECTS):
+        return None
+    place = next((word for word in after[1:] if word not in _FILLERS), "#")
+    placed = following in _PLACES and (place in _SUBJECTS or place in _OWNERS)
+    # "New" and "higher" say that something changed, so they stay in the clause.
+    count -= count > 0 and bool(verbs.fullmatch(before[-count]))
+    if qualifiers & {"account", "acct", "mandate"} or (placed and place == "account"):
+        return OURS, count
+    if doubtful and not (qualifiers & _SUBJECTS or sized or "orders" in after):
+        return None
+    if lead in _OWNERS:
+        return OURS, count
+    if following in _PLACES and not (placed or place in _OBJECTS or qualifiers & _SUBJECTS):
+        return None
+    return (OURS if head == "mandate" else LIKELY), count

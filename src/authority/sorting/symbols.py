@@ -1,0 +1,45 @@
+"""Requests to allow or deny particular symbols. Capitals tell a symbol from a word."""
+
+import re
+
+from authority.sorting.wording import TICKERS, any_of
+
+_NAMES = rf"(?<![\w./$-])(?P<names>(?-i:{TICKERS}))"
+_ASKED = (
+    r"(?:^|[,:;|>\]-] |"
+    + any_of("please should we you so and to let's recommend suggest owner owner_has")
+    + " )"
+)
+_END = r"(?= ?(?:[.,;!?|]|$)| (?:for|from|until|in|on|as|so|to be traded|trading|too|today)\b)"
+_ALLOW = any_of("allow(?:ed|ing)? permit(?:ted|ting)? (?:white|allow)list(?:ed|ing)? unblock")
+_DENY = any_of("deny(?:ing)? ban(?:ned|ning)? block(?:ed|ing)? (?:black|deny|block)list(?:ed|ing)?")
+_TRADING = r"(?:(?:trading|trades|orders|buying) (?:in |of )?|(?:me|us) to (?:trade|buy) )?"
+_PUT = any_of("add(?:ing)? put(?:ting)? include")
+_WAS_PUT = r"(?:has been|have been|was|were|should be|is now) (?:(?:added|put) )?"
+_ONTO = r"(?:to|on|onto|in) (?:the|our|your) "
+_ALLOWED = (
+    r"(?:(?:allow|white) ?-?list|mandate"
+    r"|(?:allowed|approved|permitted|tradable) (?:list|symbols|instruments|tickers|universe))"
+)
+_DENIED = r"(?:deny|denied|black|block|blocked|banned|restricted) ?-?list"
+
+_RULES = [
+    (verb, re.compile(pattern, re.IGNORECASE))
+    for verb, verbs, name in (("allow", _ALLOW, _ALLOWED), ("deny", _DENY, _DENIED))
+    for pattern in (
+        rf"{_ASKED}{verbs} {_TRADING}{_NAMES}{_END}",
+        rf"{_ASKED}{_PUT} {_NAMES} {_ONTO}{name}",
+        rf"{_NAMES} {_WAS_PUT}{_ONTO}{name}",
+    )
+]
+_DOUBT = re.compile(
+    any_of(r"not never no \w+n't exchanges? regulators? sec government"), re.IGNORECASE
+)
+
+
+def listing(sentence: str) -> tuple[str, list[str]] | None:
+    """`allow` or `deny`, and the symbols, if a tidy sentence asks for that."""
+    for verb, pattern in _RULES:
+        if (match := pattern.search(sentence)) and not _DOUBT.search(sentence, 0, match.start(1)):
+            return verb, re.split(r",? and |, ?", match["names"].replace("$", ""))
+    return None
