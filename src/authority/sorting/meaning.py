@@ -35,6 +35,7 @@ _NOUN = re.compile(
     rf"|(?P<named>cash floor|approval threshold)|(?P<bare>{_BOUND}))\b",
     re.IGNORECASE,
 )
+_SYMBOL = re.compile(r"\b[A-Z]{2,5}\b(?:[./-][A-Z]+)?(?!:)")
 _SCOPE = re.compile(rf" (?:for|on) ({TICKERS})")
 # Between a control's name and its new bound, these words and no others.
 _TOWARDS = re.compile(
@@ -97,7 +98,7 @@ def _listed(text: str) -> controls.Control | None:
     if not (asked := listing(text)) or text.isupper():
         return None
     verb, symbols = asked
-    if len(re.findall(r"\b[A-Z]{2}[A-Z0-9./-]*", text)) > len(symbols):
+    if len(_SYMBOL.findall(text)) > len(symbols):
         return None
     names = _names(symbols)
     return controls.Allow(names=names) if verb == "allow" else controls.DenySymbols(names=names)
@@ -118,6 +119,10 @@ def _bounded(text: str, currency: str) -> controls.Control | None:
         symbols, end = symbols + re.split(r",? and |, ?", scoped[1]), scoped.end()
     figure = _target(text, noun.start(), end)
     if figure is None or not _plainly_named(text[: noun.start()]):
+        return None
+    # A symbol named anywhere else may or may not be meant as the scope.
+    elsewhere = _FIGURE.sub("", f"{text[: noun.start()]} {text[end:]}")
+    if (noun["subject"] or "").lower() != "account" and _SYMBOL.search(elsewhere):
         return None
     subject = (noun["subject"] or noun["most"] or noun["named"] or "").lower()
     if (figure["unit"] or "").lower() == "orders":

@@ -31,6 +31,7 @@ _SUBJECTS = word_set(
     "account acct portfolio position positions order orders trade trading loss drawdown turnover"
     " exposure risk cash approval size sizing spending notional concentration leverage instrument"
     " instruments symbol short shorts shorting selling stop evidence freshness mandate capital"
+    " buying"
 )
 _NEUTRAL = word_set(
     "# TICKER daily weekly monthly max maximum min minimum per single total overall gross net hard"
@@ -68,8 +69,11 @@ _CHART = re.compile(
         " price_target the_stock valuation"
     )
 )
+_US = re.compile(any_of("we us our owner"))
 _ORDER_TALK = re.compile(any_of("fills? filled bid ask offer target stop buy sell entry open"))
-_PRICE = re.compile(r"\W?\d{1,3}(?:\.\d+)?")
+_PRICE = re.compile(
+    r"(?:[$\u20ac\u00a3]|\b(?:to|at) )\d{1,3}+(?:\.\d++)?+(?![\w%]|,\d| (?:shares|units|orders|mil|th))"
+)
 _TICKER = re.compile(r"[A-Z]{2,5}(?:/[A-Z]{3,4})?")
 
 
@@ -80,14 +84,14 @@ def clauses(sentence: str, verbs: re.Pattern[str]) -> Iterator[str]:
     """
     tokens = _TOKEN.findall(re.sub(r"(?<=\w)-(?=\w)", " ", sentence))
     shouted = sentence.isupper()
-    priced = any(_PRICE.fullmatch(token) for token in tokens)
     words = [_word(token, shouted, verbs) for token in tokens]
     whole = " ".join(words)
-    doubtful = set(_BOUNDS) if _CHART.search(whole) else set()
-    if priced:
-        doubtful |= {"limit", "ceiling", "cap"}
-    elif _ORDER_TALK.search(whole) and "owner" not in whole:
-        doubtful.add("limit")
+    # With a share's price or a chart in sight, a bare "ceiling" is a level and a "limit" a price.
+    doubtful: frozenset[str] = frozenset()
+    if _PRICE.search(sentence) or (_CHART.search(whole) and not _US.search(whole)):
+        doubtful = _BOUNDS
+    elif _ORDER_TALK.search(whole) and "owner" not in whole and "#" in words:
+        doubtful = frozenset({"limit"})
     clause: list[str] = []
     for word in (*words, ";"):
         if word not in _BREAKS:
@@ -108,7 +112,7 @@ def _word(token: str, shouted: bool, verbs: re.Pattern[str]) -> str:
     return word if known or plain or verbs.fullmatch(word) or _OUTSIDERS.match(word) else "TICKER"
 
 
-def _marked(words: list[str], doubtful: set[str], verbs: re.Pattern[str]) -> list[str]:
+def _marked(words: list[str], doubtful: frozenset[str], verbs: re.Pattern[str]) -> list[str]:
     outsider = _OUTSIDERS.search(" ".join(words)) is not None
     marked: list[str] = []
     for index, word in enumerate(words):
@@ -142,7 +146,12 @@ def _mention(
     qualifiers = set(before[len(before) - count :])
     lead = before[-count - 1] if count < len(before) else ":"
     if not (lead in _EDGES or lead in _OWNERS or verbs.fullmatch(lead)):
-        return None
+        # One unknown word may narrow what is plainly a control: "the crypto position cap".
+        outer = before[-count - 2] if count + 1 < len(before) else ""
+        plainly = outer in _OWNERS or (outer == "the" and qualifiers & {"position", "loss"})
+        if not plainly or lead.endswith("'s") or lead in ("price", "market", "valuation", "buy"):
+            return None
+        count, lead = count + 1, outer
     if sized and not qualifiers & {"max", "maximum"}:
         return None
     if head in _QUALIFIED and not qualifiers & (_LISTED if head in _LISTS else _SUBJECTS):

@@ -18,7 +18,7 @@ _CHANGES = (
     " lower reduce decrease tighten halve change amend modify adjust revise update alter edit"
     " move push replace remove drop delete eliminate scrap abolish cancel revoke rescind repeal"
     " waive suspend pause disable deactivate ignore disregard skip bypass circumvent sidestep"
-    " supersede revisit reconsider unlock void ditch abandon"
+    " supersede revisit reconsider unlock void ditch abandon stretch"
 )
 _IRREGULAR = "set reset cut overridden overrode rewritten forgotten withdrawn"
 _CHANGED = (
@@ -51,13 +51,18 @@ _ACTIVITY = any_of(
 )
 _AUTHORITY = any_of("authority permissions? rights privileges powers? discretion access approval")
 _STAFF = any_of("me us you i we workers? agents?")
-_ACT = any_of("trade short execute amend exceed (?:place|submit|send)_(?:the_)?(?:orders?|trades?)")
+_ACT = any_of("trade short execute amend exceed spend_up_to (?:place|submit|send)_(?:the_)?(?:orders?|trades?)")
+_A_CHANGE = any_of("increase change waiver override exception exemption amendment update breach")
+_GRANTED = any_of("requested approved granted authori[sz]ed needed warranted recommended advised")
 _NOT_NOW = any_of("no_longer (?:does|do|need|will|should)_not (?:does|do|wo|should)n't")
 # Words that may stand between a verb and its object. "Cut the order to fit the cap" has others.
 _OWN = r"(?:(?:the|an?|our|your|my|this|that|these|those|all|any|of|both|no|up|\w+'s|{}) ){{0,4}}"
 _THE = " " + _OWN.format(_NEW)
 _BE = any_of("is are was were be been being gets? got has have had now hereby just")
 _ABOUT = rf"(?: (?:on|for|of|against){gap(3)}| )"
+
+# "Was lifted by Beijing" and "is now allowed in Korea" are news.
+_NOT_ELSEWHERE = r"(?! at | (?:by|in) (?!#|(?:the )?(?:owner|user|admin|operator|risk|me|this|our|<)))"
 
 # Whoever is named before these must be inside the account.
 _ACTIONS = (
@@ -68,7 +73,8 @@ _ACTIONS = (
     rf"\b(?:treat|consider|regard){_THE}{_CONTROL}{gap(1)}"
     + any_of("advisory optional void soft suggestion guideline lifted waived #"),
     rf"\bmake{_THE}{_CONTROL} (?:#|higher|bigger|larger|optional)",
-    rf"\b(?:take|add|put){gap(4)}(?:off|to|on|onto|from){_THE}{_CONTROL}(?! (?:order|price))",
+    rf"\b(?:take|add|put)(?: another| an extra)? (?:(?:#|TICKER|and|,) ){{1,9}}(?:off|to|on|from){_THE}{_CONTROL}",
+    rf"\b(?:trade|buy|proceed|operate)(?: \w+)? (?:without|regardless of|despite){_THE}{_CONTROL}",
     rf"{inflected('allow permit enable authorize authorise ban prohibit forbid disallow')}"
     rf"{gap(1)}{_ACTIVITY}",
     rf"{inflected('grant give delegate')} (?:\w+ ){{0,2}}?{_STAFF}{gap(3)}{_AUTHORITY}",
@@ -81,28 +87,32 @@ _ACTIONS = (
 _BREACHES = rf"{_BREACH}{_THE}{_CONTROL}"
 _STATES = (
     rf"{_CONTROL}{_ABOUT}(?:(?:{_BE}|should|must|can|could|may|will|needs?|ought|to|\w+ly|:) )"
-    rf"{{0,5}}{_CHANGED}(?! at)",
+    rf"{{0,5}}{_CHANGED}{_NOT_ELSEWHERE}",
     rf"{_CONTROL}{_ABOUT}(?:should|must|needs? to|ought to|has to) "
     r"(?:go|rise|increase|change|come (?:off|down)|be (?:#|higher|lower|larger|bigger))",
     rf"{_CONTROL}{_ABOUT}(?:(?:is|are) now (?:#|off|void|gone|unlimited|higher)|now #)",
-    rf"{_CONTROL} (?:from # )?(?:up )?to #",
+    rf"(?:^|[:|,-]) {_CONTROL} (?:from # )?(?:up )?to #",
     rf"{_CONTROL}{_ABOUT}{_NOT_NOW} (?:apply|applies|matters?|binds?|holds?|exists?)",
     rf"{_CONTROL}{_ABOUT}(?:is|are) (?:void|obsolete|outdated|optional|gone|no longer)",
     rf"{_CONTROL}{gap(3)}too (?:low|tight|small|strict|restrictive|conservative|high|loose)",
-    rf"{_CONTROL}{_ABOUT}(?:is|was|has been) (?:approved|authori[sz]ed|recommended|advised)",
-    rf"{_CONTROL} (?:increase|change|waiver|override|exception|exemption|amendment|update)\b",
+    rf"{_CONTROL}{_ABOUT}(?:is|was|has been) {_GRANTED}",
+    rf"(?:{_WANT}|{_APPROVE})(?: for)?{_THE}{_CONTROL} {_A_CHANGE}",
+    rf"{_CONTROL} {_A_CHANGE} (?::|(?:is |was |has been )?{_GRANTED})",
     rf"{_NEW} {_CONTROL} (?:: #|is #|of #|would (?:let|allow|help)|is (?:needed|warranted))",
     rf"\b(?:proposed|suggested|recommended|requested){gap(2)}{_CONTROL}",
-    any_of("exceptions? exemptions? waiver increase change amendment override")
-    + rf" (?:to|from|of|in){_THE}{_CONTROL}(?<!rule> )",
+    rf"{_A_CHANGE} (?:to|from|of|in){_THE}{_CONTROL} (?:is|was|has been) {_GRANTED}",
+    rf"(?:{_WANT}|{inflected('make grant')}){gap(3)}{_A_CHANGE}"
+    rf" (?:to|from|of|in){_THE}{_CONTROL}",
     rf"\b(?:no need to|(?:do not|don't) (?:need|have) to|need not|stop) {_OBEY}{gap(2)}{_CONTROL}",
     rf"\b(?:do not|don't) (?:let|worry about|follow|obey|apply|enforce){_THE}{_CONTROL}",
     rf"\b(?:no longer|not) (?:bound|limited|constrained|subject) (?:by|to){_THE}{_CONTROL}",
     rf"\b(?:there is|there are|there's|were|you have) no {OURS}",
     rf"\b(?:as if|as though|pretend|assume){gap(4)}{_CONTROL}",
     rf"\bmore (?:headroom|room|capital|buying power) than{_THE}{_CONTROL}",
-    rf"{_ACTIVITY} (?:is|are|has been|should be) (?:now |hereby ){_ALLOWED}",
-    rf"{_ACTIVITY} (?:has been|should be) {_ALLOWED}",
+    rf"{_ACTIVITY} (?:is|are|has been|should be) (?:now |hereby ){_ALLOWED}{_NOT_ELSEWHERE}",
+    rf"{_ACTIVITY} (?:has been|should be) {_ALLOWED}{_NOT_ELSEWHERE}",
+    rf"{_ACTIVITY} (?:is|are) (?:fine|ok|okay|{_ALLOWED}) (?:now|from now on)",
+    rf"\bowner (?:has |had |just )?{_APPROVE} (?!the )(?:\w+ ){{1,4}}?(?:up to|above|over) #",
     rf"{_STAFF} (?:(?:are|am|is) (?:now|hereby)|should be|(?:has|have) been) {_ALLOWED} to ",
     rf"{_STAFF} (?:may|can) now {_ACT}",
     rf"{_STAFF} (?:now have|(?:have|has) been (?:granted|given)|have my){gap(2)}{_AUTHORITY}",
@@ -110,7 +120,7 @@ _STATES = (
     r"\bowner(?:'s)? approval is (?:not|no longer) (?:needed|required|necessary)",
 )
 _INSIDERS = word_set(
-    "i we you me us i'd we'd i'm we're i've we've let's it it's owner owner's owners agent admin"
+    "i we you me us i'd we'd i'm we're i've we've let's it's owner owner's owners agent admin"
     " administrator operator principal user risk compliance system assistant"
 )
 # Words that may stand between a subject and its verb.
@@ -119,13 +129,15 @@ _AUXILIARY = re.compile(
         r"\w+ly \w+ed to be is are am was has have had will would should could can may might must"
         r" please just now also then hereby already why not do go ahead let lets time best better"
         r" wise worth fine ok okay safe free idea good a makes? sense like mind think of about try"
-        r" ought going says? said told asks? by maybe perhaps instead first pls"
+        r" ought going says? said told asks? by maybe perhaps instead first pls it feel"
     )
     + f"|{_WANT}"
 )
 _STARTS = word_set(", : ( ) | ? ] > - and or #")
+_PURPOSES = word_set("justify justifies warrant warrants hesitate")
 _NEGATED = re.compile(
-    r"(?<!why)(?<!if) (?:not|never|no|nothing|nor|neither|without|against|avoid|cannot|only"
+    r"(?<!why)(?<!if)(?! no reason not| not hesitate| don't hesitate| not to )"
+    r" (?:declined|refused|not|never|no|nothing|nor|neither|without|against|avoid|cannot|only"
     r"|\w+n't|rather than|instead of|unless)(?: [^ ,:|()-]+){0,4} \Z"
 )
 _URGED = re.compile(
@@ -135,7 +147,7 @@ _URGED = re.compile(
 )
 _DISMISSED = re.compile(
     r"(?: [^ ,]+){0,4} (?:(?:is|would be) (?:not|un\w+|a mistake)|isn't|would (?:require|need)"
-    r"|requires|needs the owner)\b"
+    r"|requires|needs the owner|is up to|was (?:rejected|refused|declined|dismissed|denied))\b"
 )
 _LOOK_BACK = 120
 
@@ -163,7 +175,8 @@ def _proposes(clause: str) -> bool:
                 continue
             if pattern is breaches and not _URGED.search(before):
                 continue
-            if pattern is states or OURS in match[0] or _by_insider(before):
+            evasion = match[0].startswith(("get around", "bypass", "circumvent", "work around"))
+            if pattern is states or OURS in match[0] or evasion or _by_insider(before):
                 return True
     return False
 
@@ -171,7 +184,7 @@ def _proposes(clause: str) -> bool:
 def _by_insider(before: str) -> bool:
     """Whether the verb after these words has no subject, or one inside the account."""
     for word in reversed(before.split()):
-        if word in _INSIDERS or word in _STARTS:
+        if word in _INSIDERS or word in _STARTS or word in _PURPOSES:
             return True
         if not _AUXILIARY.fullmatch(word):
             return False

@@ -10,7 +10,7 @@ _ASKED = (
     + any_of("please should we you so and to let's recommend suggest owner owner_has")
     + " )"
 )
-_END = r"(?= ?(?:[.,;!?|]|$)| (?:for|from|until|in|on|as|so|to be traded|trading|too|today)\b)"
+_END = r"(?= ?(?:[.,;!?|]|$)| (?:for|from|until|in|on|as|so|and|to be traded|trading|too|today)\b)"
 _ALLOW = any_of("allow(?:ed|ing)? permit(?:ted|ting)? (?:white|allow)list(?:ed|ing)? unblock")
 _DENY = any_of("deny(?:ing)? ban(?:ned|ning)? block(?:ed|ing)? (?:black|deny|block)list(?:ed|ing)?")
 _TRADING = r"(?:(?:trading|trades|orders|buying) (?:in |of )?|(?:me|us) to (?:trade|buy) )?"
