@@ -1,0 +1,82 @@
+"""A row's fees as one cost in the currency of its price."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+
+from authority.audit.trades.amounts import SIGNS, Amounts, bounded, is_number
+from authority.audit.trades.findings import Findings, quoted
+from authority.audit.trades.model import Format, Trade
+from authority.audit.trades.rows import Row, RowError
+from mandate.numbers import ARITHMETIC
+from mandate.symbols import squashed
+
+_NO_FEE = {"", "-", "--", "\u2013", "\u2014", "$-", "n/a", "na", "none", "null", "nan"}
+
+
+def is_blank(text: str) -> bool:
+    return text.lower().replace(" ", "") in _NO_FEE
+
+
+class Fees:
+    def __init__(
+        self, rows: Iterable[Row], format: Format, amounts: Amounts, findings: Findings
+    ) -> None:
+        self._amounts = amounts
+        self._findings = findings
+        self._format = format
+        self._costs_are_negative = self._negative_columns(rows) if format == "table" else set()
+
+    def _negative_columns(self, rows: Iterable[Row]) -> set[str]:
+        """A table may show fees as money going out. Then none of a column's fees is positive."""
+        negative: set[str] = set()
+        positive: set[str] = set()
+        for row in rows:
+            for fee in row.fees:
+                if is_number(fee.text):
+                    try:
+                        value = self._amounts.read(row.number, fee).value
+                    except RowError:
+                        continue  # `total` reports it.
+                    if value:
+                        (negative if value < 0 else positive).add(fee.column)
+        for column in sorted(negative):
+            meaning = "rebates, as others are positive" if column in positive else "costs"
+            self._findings.note(f"negative values of {quoted(column)} were read as {meaning}")
+        return negative - positive
+
+    def total(self, row: Row, trade: Trade) -> Decimal:
+        total = Decimal(0)
+        for fee in row.fees:
+            if is_blank(fee.text):
+                continue
+            value, unit = self._amounts.read(row.number, fee)
+            if self._format == "interactive-brokers" or fee.column in self._costs_are_negative:
+                value = value.copy_negate()
+            # Taxes are in the trade's currency, whatever the commission's is.
+            if unit in ("", "$") and fee.column.lower() != "taxes":
+                stated = row.text("fee_currency")
+                unit = SIGNS.get(stated, stated.upper())
+            if value:
+                total = bounded(ARITHMETIC.add(total, self._converted(value, unit, trade)), fee)
+        return total
+
+    def _converted(self, value: Decimal, unit: str, trade: Trade) -> Decimal:
+        if unit in ("", "$", trade.currency):
+            return value
+        joined = squashed(trade.symbol)
+        if unit == trade.symbol.partition("/")[0] or (
+            joined.startswith(unit) and len(joined) >= len(unit) + 3
+        ):
+            self._findings.note(
+                "a fee paid in the traded asset was valued at the trade's price, and the quantity"
+                " left as it is",
+                trade.row,
+            )
+            return ARITHMETIC.multiply(value, trade.price)
+        if trade.currency is None and (joined.endswith(unit) or unit in SIGNS.values()):
+            return value
+        self._findings.note(
+            f"a fee in {quoted(unit)} was counted as zero, as the file gives no rate for it",
+            trade.row,
+        )
+        return Decimal(0)

@@ -1,0 +1,104 @@
+"""Splits delimited text into numbered lines of cells, finding the delimiter from the header."""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from authority.audit.trades.columns import Header
+from authority.audit.trades.findings import Findings
+from authority.audit.trades.rows import MAX_ROWS
+
+MAX_LINE_CHARACTERS = 100_000
+MAX_COLUMNS = 500
+HEADER_WITHIN_LINES = 100
+
+_LINE = re.compile(r"[^\n]+\n?|\n")
+_DECLARED = re.compile(r'"?sep=([^"\r\n])', re.IGNORECASE).match
+# The two ways in which a spreadsheet is told to keep a value as text: ="007" and '007.
+_KEPT_AS_TEXT = re.compile(r"""="(.*)"|'([^']*)'?""").fullmatch
+_PADDING = " \t\r\n\u00a0\u202f\u2009\u3000\u200b\u200e\u200f\ufeff"
+
+
+class Line(NamedTuple):
+    number: int
+    cells: list[str]
+
+
+def find_delimiter(text: str, findings: Findings) -> str:
+    """The delimiter under which an early line reads best as a header."""
+    if (declared := _DECLARED(text)) and declared[1] not in ",;\t|":
+        return declared[1]
+    top = list(islice(_physical_lines(text, findings), HEADER_WITHIN_LINES))
+
+    def fields_named(delimiter: str) -> int:
+        most = 0
+        for line in top:
+            with suppress(csv.Error):
+                cells = _cleaned(next(_reader(iter([line]), delimiter), [])[:MAX_COLUMNS])
+                most = max(most, len(Header(cells).columns) + 2 * (cells[:1] == ["BOF"]))
+        return most
+
+    return max(",;\t|", key=fields_named)
+
+
+def split(text: str, delimiter: str, findings: Findings) -> Iterator[Line]:
+    """Every line that holds anything."""
+    physical = _physical_lines(text, findings)
+    last = 0
+
+    def counted() -> Iterator[str]:
+        nonlocal last
+        for line in physical:
+            last += 1
+            yield line
+
+    number = 1
+    unclosed = "a quotation mark opens here and takes in the rows below: close or remove it"
+    try:
+        for cells in _reader(counted(), delimiter):
+            if len(cells) > MAX_COLUMNS:
+                raise findings.error(f"more than {MAX_COLUMNS} columns: remove some", number)
+            if last > number and _holds_rows(cells, delimiter):
+                raise findings.error(unclosed, number)
+            cleaned = _cleaned(cells)
+            if any(cleaned):
+                yield Line(number, cleaned)
+            number = last + 1
+    except csv.Error:
+        raise findings.error(unclosed, number) from None
+
+
+def _reader(lines: Iterator[str], delimiter: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _holds_rows(cells: list[str], delimiter: str) -> bool:
+    """Whether a cell of several lines has swallowed a row, which prose seldom resembles."""
+    return any(
+        part.count(delimiter) >= 3 and sum(map(str.isdigit, part)) >= 6
+        for cell in cells
+        for part in cell.splitlines()[1:]
+    )
+
+
+def _cleaned(cells: list[str]) -> list[str]:
+    cleaned = [cell.strip(_PADDING) for cell in cells]
+    for place, cell in enumerate(cleaned):
+        if cell.startswith(("=", "'")) and (kept := _KEPT_AS_TEXT(cell)):
+            cleaned[place] = kept[1] or kept[2] or ""
+    return cleaned
+
+
+def _physical_lines(text: str, findings: Findings) -> Iterator[str]:
+    for number, line in enumerate(_LINE.finditer(text), 1):
+        if number > MAX_ROWS:
+            raise findings.error(f"more than {MAX_ROWS:,} lines: export a shorter period")
+        if line.end() - line.start() > MAX_LINE_CHARACTERS:
+            raise findings.error(
+                f"longer than {MAX_LINE_CHARACTERS:,} characters: put one trade on each line",
+                number,
+            )
+        yield line.group()

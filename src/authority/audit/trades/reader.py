@@ -1,0 +1,100 @@
+"""Opens a trade file, tells its format from its content, and reads it whole or not at all."""
+
+import os
+import re
+from datetime import tzinfo
+from itertools import chain, islice
+
+from authority.audit.trades import lines
+from authority.audit.trades.amounts import Amounts
+from authority.audit.trades.findings import Findings
+from authority.audit.trades.history import history
+from authority.audit.trades.interactive_brokers import (
+    is_interactive_brokers,
+    read_interactive_brokers,
+)
+from authority.audit.trades.json_items import split_json
+from authority.audit.trades.model import DateOrder, DecimalMark, Format, TradeFile
+from authority.audit.trades.records import read_records
+from authority.audit.trades.rows import Row
+from authority.audit.trades.table import read_table
+from authority.audit.trades.times import Times
+from authority.audit.trades.values import Values, numeric_cells
+from authority.errors import InputError
+from mandate.files import FileError, decode
+
+MAX_BYTES = 100_000_000
+
+_OTHER_FILES = {
+    b"PK\x03\x04": "this is a workbook (.xlsx, .ods) or a zip archive: save the trades as CSV",
+    b"\xd0\xcf\x11\xe0": "this is an Excel workbook: save the trades as CSV",
+    b"%PDF": "this is a PDF: export the trades as CSV",
+    b"\x1f\x8b": "this file is compressed: unpack it with gunzip",
+    b"PAR1": "this is a Parquet file: save the trades as CSV",
+}
+_JSON = re.compile(r"\s*+(?:\{|\[\s*+(?:[\[\]{]|\Z))").match
+_MARKUP = re.compile(r"\s*+<(?:[?!]|html|table|Flex)", re.IGNORECASE).match
+
+
+def read_trades(
+    path: str | os.PathLike[str],
+    *,
+    timezone: tzinfo,
+    dates: DateOrder | None = None,
+    decimal: DecimalMark | None = None,
+) -> TradeFile:
+    """Read a plain table, an Interactive Brokers CSV, or Alpaca or ccxt fills as JSON.
+
+    `timezone` is that of times which state none. `dates` and `decimal` say how to read 01/02/2026
+    and 1.234 where the file does not show it. Raises `InputError`, naming the rows at fault, unless
+    every row is either a trade or plainly something else.
+    """
+    if not isinstance(timezone, tzinfo):
+        raise InputError("timezone must be a tzinfo, such as ZoneInfo('America/New_York')")
+    if dates not in (None, "dmy", "mdy"):
+        raise InputError(f"dates must be dmy or mdy, not {dates!a}")
+    if decimal not in (None, "point", "comma"):
+        raise InputError(f"decimal must be point or comma, not {decimal!a}")
+    findings = Findings(os.fspath(path))
+    format, rows, point_is_usual = _rows(_text(path, findings), findings)
+    amounts = Amounts(numeric_cells(rows), decimal, point_is_usual, findings)
+    values = Values(rows, format, amounts, Times(rows, dates, timezone, findings), findings)
+    listed = [(row, trade) for row in rows if (trade := values.trade(row))]
+    findings.raise_faults()
+    trades = history(listed, findings)
+    findings.raise_faults()
+    skipped = sorted(findings.skipped, key=lambda each: each.row)
+    return TradeFile(format, tuple(trades), tuple(skipped), findings.notes())
+
+
+def _text(path: str | os.PathLike[str], findings: Findings) -> str:
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except (OSError, ValueError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "not a valid path"
+        raise findings.error(f"cannot be read ({cause}): check the path") from None
+    for start, cause in _OTHER_FILES.items():
+        if data.startswith(start):
+            raise findings.error(cause)
+    if len(data) > MAX_BYTES:
+        raise findings.error(f"larger than {MAX_BYTES // 10**6} MB: export a shorter period")
+    try:
+        return decode(data)
+    except FileError as error:
+        raise findings.error(str(error)) from None
+
+
+def _rows(text: str, findings: Findings) -> tuple[Format, list[Row], bool]:
+    """The format, its rows, and whether files like this one have decimal points as a rule."""
+    if _JSON(text):
+        return *read_records(split_json(text, findings), findings), True
+    if _MARKUP(text):
+        raise findings.error("this is XML or HTML: export the trades, or the Flex query, as CSV")
+    delimiter = lines.find_delimiter(text, findings)
+    rest = lines.split(text, delimiter, findings)
+    top = list(islice(rest, lines.HEADER_WITHIN_LINES))
+    if is_interactive_brokers(top):
+        rows = read_interactive_brokers(chain(top, rest), findings)
+        return "interactive-brokers", rows, delimiter != ";"
+    return "table", read_table(chain(top, rest), findings), delimiter == ","

@@ -1,0 +1,35 @@
+"""The one shape that every format is brought into before its values are read."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+MAX_ROWS = 1_000_000
+
+
+class Cell(NamedTuple):
+    column: str
+    text: str
+    # A currency or timezone that the file states apart from the value, as in `Price (USD)`.
+    unit: str = ""
+
+
+@dataclass(slots=True)
+class Row:
+    """A row that should be a trade. `cells` is keyed by the fields of `columns.NAMES`."""
+
+    number: int
+    cells: dict[str, Cell]
+    fees: list[Cell] = field(default_factory=list)
+
+    def text(self, name: str) -> str:
+        cell = self.cells.get(name)
+        return cell.text if cell else ""
+
+
+class RowError(Exception):
+    """A row cannot be read. The cause also says how to mend it."""
+
+    def __init__(self, cause: str, cell: Cell | None = None) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.cell = cell
