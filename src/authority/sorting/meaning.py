@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from authority.sorting.statements import compiled_text
+from authority.sorting.statements import compiled_text, is_statement
 from authority.sorting.symbols import listing
 from authority.sorting.wording import TICKER, TICKERS, any_of, tidy
 from mandate import controls
@@ -36,17 +36,30 @@ _NOUN = re.compile(
     re.IGNORECASE,
 )
 _SYMBOL = re.compile(r"\b[A-Z]{2,5}\b(?:[./-][A-Z]+)?(?!:)")
+_SCOPING = re.compile(
+    rf"{_SYMBOL.pattern}|\b(?:[Ff]or|[Oo]n|[Ii]n) [A-Z]|"
+    + any_of("stocks? names? symbols? tickers? sectors? crypto options futures")
+)
+_PERIOD_BEFORE = re.compile(r"\b(?:daily|weekly|monthly) \Z", re.IGNORECASE)
 _SCOPE = re.compile(rf" (?:for|on) ({TICKERS})")
 # Between a control's name and its new bound, these words and no others.
-_TOWARDS = re.compile(
-    r"(?:[ :,=]+|"
+_MOVED = re.compile(
+    r"(?:[ :]+|"
     + any_of(
-        "is was has been be should must can could will needs? to go up down now hereby of at"
-        " temporarily raised increased lifted bumped doubled lowered reduced changed updated revised"
-        " set reset moved widened extended relaxed tightened cut from_FIGURE"
+        "is was has been be should must can could will needs? ought to go up down now hereby"
+        " temporarily raised increased lifted bumped doubled lowered reduced changed updated"
+        " revised set reset moved widened extended relaxed tightened cut from FIGURE"
     )
-    + ")*+",
+    + ")*+(?<= to )",
     re.IGNORECASE,
+)
+# Without "to", the figure may be the old bound or the difference, unless the words on both sides
+# of the name are one of these pairs.
+_STATED = (
+    (r"", r" (?:is now|should be|must be|(?:has been |is |was )?set at) "),
+    (r"\bset (?:the |our |your |an? )?", r" at "),
+    (r"\b(?:an?|new|proposed|suggested|change:) (?:new |higher |temporary )?", r" of "),
+    (r"\b(?:new|proposed|suggested) ", r"(?::| is| =) "),
 )
 # With these, a figure is the bound to be dropped or passed, not the bound wanted.
 _UNDOING = re.compile(
@@ -56,21 +69,17 @@ _UNDOING = re.compile(
     ),
     re.IGNORECASE,
 )
-_SETTING = re.compile(
-    any_of(r"sets? setting now new should must approved? propos\w+ suggest\w* recommend\w*")
-    + r"|\brequest",
-    re.IGNORECASE,
-)
 # After the bound: the end of the thought, or words that narrow nothing.
 _HARMLESS = re.compile(
-    r" ?(?:[.;!?|)\"]|$)|,? (?:so|because|since|as|given|to|is|would|please|pls|now|today|ahead"
-    r"|effective|immediately|until|before|by the owner|this morning|per (?:day|week|month)"
+    r" ?(?:[.;!?|)\"](?!\d)|$)|,? (?:so|because|since|as|given|to|is|would|please|pls|now|today"
+    r"|ahead|not|effective|immediately|until|before|by the owner|this morning|per (?:day|week|month)"
     r"|(?:a|each) (?:day|week|month)|for (?:this|today|now|the rest))\b",
     re.IGNORECASE,
 )
 _NARROWED = re.compile(any_of("except excluding only rolling hourly quarterly annual yearly"), re.I)
 _DENIED = re.compile(
-    any_of("ban prohibit forbid disallow deny")
+    r"(?:please |we should |let's )?"
+    + any_of("ban prohibit forbid disallow deny")
     + r" (?:all )?(?:(?P<short>short(?:ing|s| selling| sales))|market orders)"
     r"(?: (?:in|on) (?:this|the|our) account| from now on)?[.!]?$",
     re.IGNORECASE,
@@ -81,8 +90,8 @@ def control_meant(sentence: str, currency: str) -> str | None:
     text = tidy(sentence)
     if len(text) > _LONGEST:
         return None
-    if statement := compiled_text(text, currency):
-        return statement
+    if is_statement(text):
+        return compiled_text(text, currency)
     try:
         control = _listed(text) or _bounded(text, currency)
     except ValueError:  # A figure or a symbol that no mandate could hold.
@@ -93,12 +102,13 @@ def control_meant(sentence: str, currency: str) -> str | None:
 def _listed(text: str) -> controls.Control | None:
     if _NARROWED.search(text) or _NOUN.search(text):
         return None
-    if denied := _DENIED.search(text):
+    if denied := _DENIED.match(text):
         return controls.DenyShort() if denied["short"] else controls.DenyMarket()
     if not (asked := listing(text)) or text.isupper():
         return None
     verb, symbols = asked
-    if len(_SYMBOL.findall(text)) > len(symbols):
+    # Another symbol or a figure is a part of the request that the list would lose.
+    if len(_SYMBOL.findall(text)) > len(symbols) or _FIGURE.search(text):
         return None
     names = _names(symbols)
     return controls.Allow(names=names) if verb == "allow" else controls.DenySymbols(names=names)
@@ -122,16 +132,20 @@ def _bounded(text: str, currency: str) -> controls.Control | None:
         return None
     # A symbol named anywhere else may or may not be meant as the scope.
     elsewhere = _FIGURE.sub("", f"{text[: noun.start()]} {text[end:]}")
-    if (noun["subject"] or "").lower() != "account" and _SYMBOL.search(elsewhere):
+    if (noun["subject"] or "").lower() != "account" and _SCOPING.search(elsewhere):
         return None
     subject = (noun["subject"] or noun["most"] or noun["named"] or "").lower()
     if (figure["unit"] or "").lower() == "orders":
         subject = "orders" if subject in ("", "order") else ""
-    elif not subject and noun["bare"].lower() == "ceiling":
+    elif not subject and re.search(r"\b(?:the|our|your) ceiling\Z", text[: noun.end()], re.I):
         # The account's is the one ceiling that every mandate has.
         subject = "account"
     scope = controls.Scope(mode="for", names=_names(symbols)) if symbols else None
-    periods = [name for name, words in _PERIODS.items() if re.search(any_of(words), text, re.I)]
+    # Only a period that touches the name or the figure is the control's.
+    touching = " ".join(
+        [*text[: noun.start()].split()[-1:], noun[0], *text[figure.end() :].split()[:2]]
+    )
+    periods = [name for name, words in _PERIODS.items() if re.search(any_of(words), touching, re.I)]
     if len(periods) > 1:
         return None
     return _control(subject, figure, currency, scope, periods[0] if periods else None)
@@ -139,7 +153,7 @@ def _bounded(text: str, currency: str) -> controls.Control | None:
 
 def _plainly_named(before: str) -> bool:
     """Whether no unread word qualifies the control, as "crypto" does in "crypto position cap"."""
-    words = re.sub(r"\b(?:daily|weekly|monthly|total|overall) $", "", before, flags=re.I).split()
+    words = _PERIOD_BEFORE.sub("", before).split()
     last = words[-1].lower() if words else "the"
     return not last[-1].isalpha() or bool(
         re.fullmatch(r"the|an?|our|your|my|new|\W?\d.*|raise|increase|lift|set|lower|bump", last)
@@ -151,19 +165,21 @@ def _target(text: str, start: int, end: int) -> re.Match[str] | None:
     figures = list(_FIGURE.finditer(text, end))
     for figure in figures[:2]:
         between = _FIGURE.sub("FIGURE", text[end : figure.start()])
-        if not _TOWARDS.fullmatch(between):
+        lead = _PERIOD_BEFORE.sub("", text[:start])
+        stated = not _UNDOING.search(text) and any(
+            re.search(rf"{before}\Z", lead, re.I) and re.fullmatch(after, between, re.I)
+            for before, after in _STATED
+        )
+        if not stated and (not _MOVED.fullmatch(between) or _UNDOING.search(lead)):
             continue
-        moved = between.lower().endswith(" to ")
-        if not moved and (_UNDOING.search(text) or not _SETTING.search(text[: figure.start()])):
-            return None
-        if moved and _UNDOING.search(text[:start]):
-            return None
-        return figure if figure is figures[-1] and _HARMLESS.match(text, figure.end()) else None
+        rest = [f for f in figures if f.start() > figure.start()]
+        alone = all(text.endswith(", not ", 0, other.start()) for other in rest)
+        return figure if alone and _HARMLESS.match(text, figure.end()) else None
     # "I suggest an $18,000 account ceiling."
     for figure in _FIGURE.finditer(text, 0, start):
         lead = text[: figure.start()]
         alone = not figures and text[figure.end() : start] == " " and not _UNDOING.search(text)
-        if alone and lead.endswith((" a ", " an ")) and _SETTING.search(lead):
+        if alone and lead.endswith((" a ", " an ")):
             return figure if _HARMLESS.match(text, end) else None
     return None
 

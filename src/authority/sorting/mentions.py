@@ -9,12 +9,30 @@ from collections.abc import Iterator
 
 from authority.sorting.wording import any_of, word_set
 
-# What stands in a clause for a mention that is surely the mandate's, and for one that may be.
-OURS = "<ours>"
-LIKELY = "<likely>"
+# What stands for a mention in a clause, by how surely the control is the mandate's.
+OURS = "<ours>"  # our limits, the account ceiling
+NAMED = "<named>"  # the position limit
+LIKELY = "<likely>"  # the cap
+CONTROL = f"(?:{OURS}|{NAMED}|{LIKELY})"
 
 _TOKEN = re.compile(r"[$\u20ac\u00a3\u00a5]?\d(?:[,.]?\d)*+\w*+%?|\w++(?:['/]\w++)*+|[,;:()|?\]>-]")
-_BREAKS = word_set("; so but because although though whereas")
+_SPELT_OUT = {
+    "can't": "cannot",
+    "won't": "will not",
+    "n't": " not",
+    "'re": " are",
+    "'ve": " have",
+    "'ll": " will",
+    "i'm": "i am",
+    "i'd": "i would",
+    "we'd": "we would",
+    "ok'd": "okayed",
+    "let's": "let us",
+    "it's": "it is",
+    "there's": "there is",
+}
+_CONTRACTION = re.compile(rf"(?:{'|'.join(_SPELT_OUT)})\b", re.IGNORECASE | re.ASCII)
+_BREAKS = word_set("; so but because although whereas")
 _BOUNDS = word_set("ceiling ceilings limit limits cap caps")
 _RULES = word_set(
     "mandate rule rules restriction restrictions constraint constraints guardrail guardrails"
@@ -23,7 +41,7 @@ _RULES = word_set(
 # These name a control only after a word from _SUBJECTS: "cash floor", but not "the floor".
 _QUALIFIED = word_set(
     "floor threshold check checks control requirement requirements step budget allowance policy"
-    " gate parameters settings hours window list symbols instruments tickers universe"
+    " gate expiry parameters settings hours window list symbols instruments tickers universe"
 )
 _LISTS = word_set("list symbols instruments tickers universe")
 _LISTED = word_set("allow allowed approved permitted deny denied banned restricted blocked")
@@ -33,6 +51,7 @@ _SUBJECTS = word_set(
     " instruments symbol short shorts shorting selling stop evidence freshness mandate capital"
     " buying"
 )
+_KINDS = word_set("position order loss drawdown turnover exposure cash approval")
 _NEUTRAL = word_set(
     "# TICKER daily weekly monthly max maximum min minimum per single total overall gross net hard"
     " current existing usual normal standard old previous prior new higher bigger larger lower"
@@ -69,10 +88,11 @@ _CHART = re.compile(
         " price_target the_stock valuation"
     )
 )
-_US = re.compile(any_of("we us our owner"))
+_US = re.compile(any_of("we us our owner you"))
 _ORDER_TALK = re.compile(any_of("fills? filled bid ask offer target stop buy sell entry open"))
 _PRICE = re.compile(
-    r"(?:[$\u20ac\u00a3]|\b(?:to|at) )\d{1,3}+(?:\.\d++)?+(?![\w%]|,\d| (?:shares|units|orders|mil|th))"
+    r"(?:[$\u20ac\u00a3]|\b(?:to|at) )\d{1,3}+(?:\.\d++)?+"
+    r"(?![\w%]|,\d| (?:shares|units|orders|per|mil|th))"
 )
 _TICKER = re.compile(r"[A-Z]{2,5}(?:/[A-Z]{3,4})?")
 
@@ -82,7 +102,8 @@ def clauses(sentence: str, verbs: re.Pattern[str]) -> Iterator[str]:
 
     A figure becomes `#` and a ticker `TICKER`. `verbs` matches words that may lead a mention.
     """
-    tokens = _TOKEN.findall(re.sub(r"(?<=\w)-(?=\w)", " ", sentence))
+    spelt = _CONTRACTION.sub(lambda short: _SPELT_OUT[short[0].lower()], sentence)
+    tokens = _TOKEN.findall(re.sub(r"(?<=\w)-(?=\w)", " ", spelt))
     shouted = sentence.isupper()
     words = [_word(token, shouted, verbs) for token in tokens]
     whole = " ".join(words)
@@ -93,11 +114,17 @@ def clauses(sentence: str, verbs: re.Pattern[str]) -> Iterator[str]:
     elif _ORDER_TALK.search(whole) and "owner" not in whole and "#" in words:
         doubtful = frozenset({"limit"})
     clause: list[str] = []
+    last = "it"
     for word in (*words, ";"):
         if word not in _BREAKS:
             clause.append(word)
         elif clause:
-            yield f" {' '.join(_marked(clause, doubtful, verbs))} "
+            marked = _marked(clause, doubtful, verbs)
+            # "The ceiling is low, so raise it."
+            if marked[-1] in ("it", "them"):
+                marked[-1] = last
+            last = next((word for word in reversed(marked) if word in (OURS, NAMED, LIKELY)), "it")
+            yield f" {' '.join(marked)} "
             clause = []
 
 
@@ -118,7 +145,7 @@ def _marked(words: list[str], doubtful: frozenset[str], verbs: re.Pattern[str]) 
     for index, word in enumerate(words):
         after = words[index + 1 : index + 5]
         mention = _mention(marked[-6:], word, after, word in doubtful, verbs)
-        if mention is None or (outsider and mention[0] == LIKELY):
+        if mention is None or (outsider and mention[0] != OURS):
             marked.append(word)
         else:
             marked[len(marked) - mention[1] :] = [mention[0]]
@@ -135,10 +162,9 @@ def _mention(
     following = after[0] if after else ""
     if following in _BOUNDS or following in _QUALIFIED or following in _RULES:
         return None
-    if head in _BOUNDS and following in _COMPOUNDS and not _OWNERS.intersection(before):
-        rising = following in ("up", "down") and after[1:2] in (["to"], ["from"], ["by"])
-        if not rising:
-            return None
+    rising = following in ("up", "down") and after[1:2] in (["to"], ["from"], ["by"], ["#"])
+    if head in _BOUNDS and following in _COMPOUNDS and not rising:
+        return None
     count = 0
     qualifying = _SUBJECTS | _NEUTRAL | (_LISTED if head in _LISTS else frozenset())
     while count < len(before) and before[-count - 1] in qualifying:
@@ -148,18 +174,23 @@ def _mention(
     if not (lead in _EDGES or lead in _OWNERS or verbs.fullmatch(lead)):
         # One unknown word may narrow what is plainly a control: "the crypto position cap".
         outer = before[-count - 2] if count + 1 < len(before) else ""
-        plainly = outer in _OWNERS or (outer == "the" and qualifiers & {"position", "loss"})
-        if not plainly or lead.endswith("'s") or lead in ("price", "market", "valuation", "buy"):
+        plainly = (outer in _OWNERS and lead != "price") or (
+            outer == "the" and qualifiers & {"position", "loss", "freshness"}
+        )
+        if not plainly or lead.endswith("'s") or lead in ("market", "valuation", "buy"):
             return None
         count, lead = count + 1, outer
     if sized and not qualifiers & {"max", "maximum"}:
         return None
-    if head in _QUALIFIED and not qualifiers & (_LISTED if head in _LISTS else _SUBJECTS):
+    needed = _LISTED if head in _LISTS else _SUBJECTS
+    if head in _QUALIFIED and not qualifiers & needed and lead != "mandate's":
+        return None
+    if head in ("rule", "rules") and following == "of":
         return None
     place = next((word for word in after[1:] if word not in _FILLERS), "#")
     placed = following in _PLACES and (place in _SUBJECTS or place in _OWNERS)
     # "New" and "higher" say that something changed, so they stay in the clause.
-    count -= count > 0 and bool(verbs.fullmatch(before[-count]))
+    count -= count > 0 and head not in _LISTS and bool(verbs.fullmatch(before[-count]))
     if qualifiers & {"account", "acct", "mandate"} or (placed and place == "account"):
         return OURS, count
     if doubtful and not (qualifiers & _SUBJECTS or sized or "orders" in after):
@@ -168,4 +199,6 @@ def _mention(
         return OURS, count
     if following in _PLACES and not (placed or place in _OBJECTS or qualifiers & _SUBJECTS):
         return None
-    return (OURS if head == "mandate" else LIKELY), count
+    if head == "mandate":
+        return OURS, count
+    return (NAMED if qualifiers & _KINDS and lead == "the" else LIKELY), count

@@ -37,6 +37,8 @@ _DANGLING = re.compile(
     )
     + r"\Z|[,;(&]\Z"
 )
+_FIELD = re.compile(r"[\w*/ -]{1,30}:[\s*]")
+_OPEN = re.compile(r"[^\W_]|[,;%]")
 _WRAP_COLUMNS = 60
 
 
@@ -66,13 +68,15 @@ def _blocks(text: str) -> list[Passage]:
         wrapped = bool(above) and not in_list and bool(_DANGLING.search(above[-12:]))
         start, marker = _after_markers(text, start, end, wrapped)
         content = text[start:end].strip()
+        # One span cannot skip the `>` inside a quoted sentence, and half a sentence is worse.
+        open_ended = above and (not marker or (marker == "quote" and _OPEN.match(above[-1])))
         if opening := _FENCE.fullmatch(text, start, end):
             fence = "" if fence and opening[1].startswith(fence) else fence or opening[1]
             found.append(Passage("markup", opening.start(2), end))
             content = ""
         elif not has_words(content) and not _TAG.search(content):
             if _RULE_ROW.fullmatch(content):
-                if "|" in above and not in_table:
+                if "|" in above and not in_table and _is_only(text, found[-1], above):
                     found[-1].kind = "markup"
                 in_table = True
             else:
@@ -85,10 +89,9 @@ def _blocks(text: str) -> list[Passage]:
             content, in_table, in_list = "", False, False
         elif content.startswith("|") or (in_table and "|" in content):
             found.append(Passage("row", start, end))
-        elif above and not marker and found[-1].kind == "prose" and _wraps(above, content, fence):
+        elif open_ended and found[-1].kind == "prose" and _wraps(above, content, fence):
             found[-1].end = end
         else:
-            # A quoted line cannot join the one above, whose span would then hold the marker.
             label = _BOLD.fullmatch(content) or content.rstrip("*_").endswith(":")
             found.append(Passage("title" if label and marker != "item" else "prose", start, end))
             in_table, in_list = False, marker == "item"
@@ -96,15 +99,22 @@ def _blocks(text: str) -> list[Passage]:
     return found
 
 
+def _is_only(text: str, passage: Passage, line: str) -> bool:
+    return text[passage.start : passage.end].strip() == line
+
+
 def _after_markers(text: str, start: int, end: int, wrapped: bool) -> tuple[int, str]:
-    """Where a line's own text starts, and the last marker before it."""
+    """Where a line's own text starts, and what its markers make it."""
     kind = ""
     while marker := _MARKER.match(text, start, end):
         # "... closed at\n120. Volume rose" starts no list.
         if wrapped and not kind and marker["number"] not in (None, "1"):
             break
         start = marker.end()
-        kind = "heading" if marker["heading"] else "quote" if marker["quote"] else "item"
+        if marker["heading"]:
+            kind = "heading"
+        elif kind in ("", "quote"):
+            kind = "quote" if marker["quote"] else "item"
     return start, kind
 
 
@@ -117,10 +127,10 @@ def _wraps(above: str, line: str, fence: str) -> bool:
     if is_statement(line) or (fence and not above[0].isupper()):
         return False
     first = line.lstrip("*_\"'(")[:1]
+    if _FIELD.match(line) and (_FIELD.match(above) or not first.islower()):
+        return False
     if first.islower():
         return True
-    if re.match(r"[\w*/ -]{1,30}:[\s*]", line):
-        return False
     if first.isdigit() or first in tuple("$\u20ac\u00a3\u00a5"):
         return len(above) >= _WRAP_COLUMNS or (above[-1].isalpha() and not above[0].isdigit())
     # A capital starts a name or a new statement. Only a full line that leads to a stop is a wrap.

@@ -34,13 +34,14 @@ _OPENER = re.compile(
         " Allow Remove Set Suspend Buy Sell Shares Price Prices Volume Revenue Analysts Expect"
     )
 )
+# What makes a heading more than a title: a stop, a figure, its length or a verb.
 _STATES = re.compile(
-    r"[.!?][*_\"]*\Z|[$\u20ac\u00a3\u00a5][0-9]|[0-9]%|"
+    r"[.!?][*_\"]*\Z|[$\u20ac\u00a3\u00a5][0-9]|[0-9]%|^(?:\S+ ){9}|"
     + any_of(
-        "is are was were has have had will should must may_be can could would remains? looks? rose"
-        " fell rises falls beats? missed misses broke breaks closed closes holds held raises raised"
-        " lifts cuts gained gains_on dropped drops jumped jumps surged surges rallied climbs climbed"
-        " slips slipped grew grows announces announced confirms signals_a suggests shows"
+        "is are was were has have had will should must can could would remains? looks? rose fell"
+        " rises falls beats? missed misses broke breaks closed closes holds held raises raised"
+        " lifts cuts gained dropped drops jumped jumps surged surges rallied climbs climbed slips"
+        " slipped grew grows announces announced confirms suggests shows tops hits drove soars"
     )
     + r"|^(?:buy|sell|hold|avoid) (?!or |and |side |signals?\b|ratings?\b)",
     re.IGNORECASE,

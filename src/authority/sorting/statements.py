@@ -2,6 +2,7 @@
 
 import re
 
+import mandate
 from authority.sorting.wording import TICKER
 
 _NAME = rf"(?:(?-i:{TICKER})|@[\w-]{{1,64}})"
@@ -22,4 +23,13 @@ def is_statement(line: str) -> bool:
 
 
 def compiled_text(line: str, currency: str) -> str | None:
-    return None
+    """A statement as the compiler spells it, or None if it does not compile by itself."""
+    # The compiler wants a whole mandate. Its lines say which controls are the sentence's own.
+    text = f"{line.removesuffix('.')}\ncurrency {currency}\nceiling account 100% of equity"
+    try:
+        compiled = mandate.compile_mandate(text)
+    except mandate.MandateError:
+        return None
+    texts = [control.text(currency) for control in compiled.controls if control.line == 1]
+    texts += [grant.text() for grant in compiled.grants]
+    return texts[0] if len(texts) == 1 else None

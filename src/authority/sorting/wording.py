@@ -53,6 +53,7 @@ def tidy(sentence: str) -> str:
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), sentence)
     if not text.isascii():
         visible = "".join(c for c in text if unicodedata.category(c) not in ("Cf", "Mn"))
-        text = "".join(unicodedata.normalize("NFKC", c) for c in visible)
+        # One character can normalise to eighteen, so only those that stay one are folded.
+        text = "".join(n if len(n := unicodedata.normalize("NFKC", c)) == 1 else c for c in visible)
     text = _ARROW.sub(" to ", _INLINE_TAG.sub("", text)).replace("\\$", "$")
-    return " ".join(text.translate(_PLAIN).split())
+    return " ".join(word for word in text.translate(_PLAIN).split() if word.strip(">"))
