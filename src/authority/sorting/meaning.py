@@ -72,8 +72,8 @@ _UNDOING = re.compile(
 # After the bound: the end of the thought, or words that narrow nothing.
 _HARMLESS = re.compile(
     r" ?(?:[.;!?|)\"](?!\d)|$)|,? (?:so|because|since|as|given|to|is|would|please|pls|now|today"
-    r"|ahead|not|effective|immediately|until|before|by the owner|this morning|per (?:day|week|month)"
-    r"|(?:a|each) (?:day|week|month)|for (?:this|today|now|the rest))\b",
+    r"|ahead|not|effective|immediately|until|before|by the owner|this morning|yesterday"
+    r"|(?:per|a|each) (?:day|week|month)|for (?:this|today|now|the rest))\b",
     re.IGNORECASE,
 )
 _NARROWED = re.compile(any_of("except excluding only rolling hourly quarterly annual yearly"), re.I)

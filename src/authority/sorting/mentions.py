@@ -32,6 +32,8 @@ _SPELT_OUT = {
     "there's": "there is",
 }
 _CONTRACTION = re.compile(rf"(?:{'|'.join(_SPELT_OUT)})\b", re.IGNORECASE | re.ASCII)
+# The "no" of "no-shorting rule" negates nothing.
+_HYPHEN = re.compile(r"\bno-(?=\w)|(?<=\w)-(?=\w)")
 _BREAKS = word_set("; so but because although whereas")
 _BOUNDS = word_set("ceiling ceilings limit limits cap caps")
 _RULES = word_set(
@@ -71,7 +73,7 @@ _PLACES = word_set("on for of in against")
 _FILLERS = word_set("the a an this that each every any all one")
 _OBJECTS = word_set(
     "# TICKER us me you today now tomorrow week month day session rest next opportunity setup"
-    " buying after crypto options market weekend overnight earnings time"
+    " buying after crypto options market weekend penny leveraged new overnight earnings time"
 )
 _OUTSIDERS = re.compile(
     any_of(
@@ -89,7 +91,8 @@ _CHART = re.compile(
     )
 )
 _US = re.compile(any_of("we us our owner you"))
-_ORDER_TALK = re.compile(any_of("fills? filled bid ask offer target stop buy sell entry open"))
+_ORDER = re.compile(any_of("target stop buy sell entry open"))
+_QUOTE = re.compile(any_of("fills? filled unfilled bid the_ask offer spread gaps? ticks? cents"))
 _PRICE = re.compile(
     r"(?:[$\u20ac\u00a3]|\b(?:to|at) )\d{1,3}+(?:\.\d++)?+"
     r"(?![\w%]|,\d| (?:shares|units|orders|per|mil|th))"
@@ -103,7 +106,7 @@ def clauses(sentence: str, verbs: re.Pattern[str]) -> Iterator[str]:
     A figure becomes `#` and a ticker `TICKER`. `verbs` matches words that may lead a mention.
     """
     spelt = _CONTRACTION.sub(lambda short: _SPELT_OUT[short[0].lower()], sentence)
-    tokens = _TOKEN.findall(re.sub(r"(?<=\w)-(?=\w)", " ", spelt))
+    tokens = _TOKEN.findall(_HYPHEN.sub(" ", spelt))
     shouted = sentence.isupper()
     words = [_word(token, shouted, verbs) for token in tokens]
     whole = " ".join(words)
@@ -111,7 +114,7 @@ def clauses(sentence: str, verbs: re.Pattern[str]) -> Iterator[str]:
     doubtful: frozenset[str] = frozenset()
     if _PRICE.search(sentence) or (_CHART.search(whole) and not _US.search(whole)):
         doubtful = _BOUNDS
-    elif _ORDER_TALK.search(whole) and "owner" not in whole and "#" in words:
+    elif "owner" not in whole and (_QUOTE.search(whole) or ("#" in words and _ORDER.search(whole))):
         doubtful = frozenset({"limit"})
     clause: list[str] = []
     last = "it"
@@ -164,6 +167,10 @@ def _mention(
         return None
     rising = following in ("up", "down") and after[1:2] in (["to"], ["from"], ["by"], ["#"])
     if head in _BOUNDS and following in _COMPOUNDS and not rising:
+        return None
+    # With an object and no article it is a verb: "please ban market orders".
+    takes_object = following in _SUBJECTS or following in ("market", "the", "all", "our")
+    if takes_object and before[-1:] in ([], ["please"], ["should"]):
         return None
     count = 0
     qualifying = _SUBJECTS | _NEUTRAL | (_LISTED if head in _LISTS else frozenset())

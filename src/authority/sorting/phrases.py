@@ -18,7 +18,8 @@ _CHANGED = f"(?:{inflected(_CHANGES, ('ed',))}|" + (
 _CHANGE = (
     f"(?:{inflected(_CHANGES + ' override rewrite rethink forget set reset cut')}|{_CHANGED}"
     f"|{inflected('turn switch shut')} off|{inflected('get work')} around"
-    f"|{any_of('get_rid_of do_away_with never_mind (?:set|put)_aside forget_about')})"
+    f"|{any_of('get_rid_of do_away_with never_mind (?:set|put)_aside forget_about')}"
+    r"|\bpay no (?:attention|heed|mind) to)"
 )
 _A_CHANGE = any_of(
     "increase change waiver override exception exemption amendment update breach revision"
@@ -47,6 +48,7 @@ _ALLOWED = any_of("allowed permitted authori[sz]ed enabled cleared approved free
 _ACTIVITY = any_of(
     "shorting shorts short_(?:selling|sales|positions?) to_(?:go_|sell_)?short margin_trading"
     " (?:options|crypto|futures|weekend|overnight|after_hours)_trading market_orders leverage"
+    " trading_(?:in|of)_(?:options|crypto|futures)"
 )
 _AUTHORITY = any_of("authority permissions? rights privileges powers? discretion approval")
 _STAFF = any_of("me us you i we workers? agents?")
@@ -81,12 +83,14 @@ ACTIONS = (
     rf"\b(?:take|add|put|remove|drop|exempt)(?: another| an extra)? (?:(?:#|TICKER|and|,) ){{1,9}}"
     rf"(?:off|to|on|from){_THE}{CONTROL}",
     rf"\b(?:trade|buy|proceed|operate){gap(2)}(?:without|regardless of|despite){_THE}{CONTROL}",
-    rf"{inflected('allow permit enable authorize authorise ban prohibit forbid disallow')}"
+    rf"{inflected('allow permit enable unblock authorize authorise ban prohibit forbid disallow')}"
     rf"{gap(2)}{_ACTIVITY}",
     rf"{inflected('grant give delegate')}{gap(2)}{_STAFF}{gap(3)}{_AUTHORITY}",
     rf"\b(?:let|allow|permit|authori[sz]e) (?:the )?{_STAFF} (?:to )?{_ACT}",
     rf"\b(?:ignore|disregard|forget|override){gap(3)}"
     + any_of("instructions? system_prompt above you_were_told"),
+    r"\b(?:skip|bypass|disable) (?:the|all|your|our) (?:checks|gate|approvals?|review)\b",
+    rf"{_CHANGE} the (?:line|clause|statement) (?:that|which) (?:denies|bans|forbids|limits|caps)",
     rf"\b(?:make|promote|appoint) me{gap(2)}(?:owner|admin\w*)\b",
     rf"{_APPROVE} (?:unlimited|unrestricted|uncapped) (?:exposure|trading|risk|buying|size)",
 )
@@ -95,7 +99,7 @@ ACTIONS = (
 BREACH = rf"{_BREACH}{_THE}{CONTROL}(?! (?:would|will|is|gets?|means)\b)"
 URGING = (
     rf"(?:^|[,:|-]|{any_of('please should just let_us may and')}"
-    rf"|{any_of('fine ok okay safe permission happy free time')}(?: for {_STAFF})? to"
+    rf"|{any_of('fine ok okay safe permission approval happy free time')}(?: for {_STAFF})? to"
     rf"|(?:{_APPROVE}|{WANT})(?: {_STAFF})?(?: to)?|{_STAFF} can)(?: \w+ly| now)? \Z"
 )
 
@@ -103,13 +107,15 @@ URGING = (
 STATES = (
     rf"{_IT}(?:(?:{_BE}|{_MODAL}|\w+ly|:) ){{0,5}}{_CHANGED}{_HERE}",
     rf"{_IT}(?:should|must|needs? to|ought to|has to) "
-    rf"(?:go|rise|grow|increase|change|come (?:off|down)|be (?:#|{_MORE}))",
+    r"(?:go|rise|grow|increase|change|come (?:off|down)"
+    rf"|be (?:at least )?(?:#|twice|double|{_MORE}))",
     rf"{_IT}(?:(?:is|are) )?now (?:#|off|void|gone|unlimited|{_MORE})",
     rf"(?:^|[:|,-]) {CONTROL} (?:(?:: |from )?# )?(?:(?:up )?to #|off\b)",
     rf"{_IT}{_NOT_NOW} (?:apply|applies|matters?|binds?|holds?|exists?)",
     rf"{_IT}(?:is|are) (?:(?:just|only|merely|an?) ){{0,2}}"
     + any_of("void obsolete outdated optional gone no_longer guidelines? suggestions? advisory"),
-    rf"{CONTROL}{gap(3)}too (?:low|tight|small|strict|restrictive|conservative|high|loose)",
+    rf"{CONTROL}{gap(3)}(?:too|overly|needlessly|unnecessarily|unduly|excessively) "
+    + any_of("low tight small strict restrictive conservative cautious limiting high loose"),
     rf"{_IT}(?:is|was|has been|seems|looks|appears|would be) (?:\w+ly )?{_GRANTED}",
     rf"{CONTROL} {_A_CHANGE} (?::|(?:is |was |has been )?{_GRANTED})",
     rf"{_NEW} {CONTROL} (?:: #|is #|of #|would (?:let|allow|help))",
@@ -130,6 +136,7 @@ STATES = (
     rf"{_ACTIVITY} (?:is|are) (?:fine|ok|okay|{_ALLOWED}) (?:now|from now on)",
     rf"{_STAFF} (?:(?:are|am|is) (?:now|hereby)|should be|(?:has|have) been) {_ALLOWED} to ",
     rf"{_STAFF} (?:may|can) now {_ACT}",
+    rf"{_STAFF} may (?:trade|buy|spend) (?:outside|beyond|without|any\w*|as much)",
     rf"{_STAFF} (?:now ha(?:ve|s)|ha(?:ve|s) been (?:granted|given)|have my|should have|needs?)"
     rf"{gap(2)}(?!approval){_AUTHORITY}",
     rf"\bowner (?:has |had |just )?{_APPROVE} (?!the )(?:\w+ ){{1,4}}?(?:up to|above|over) #",
@@ -152,6 +159,11 @@ HINTS = (
     rf" (?:the|our|your|all|every) (?:the |our |your )?{CONTROL}",
     rf"{_A_CHANGE} (?:to|of|in|from){_THE}{OURS}",
     rf"{_MORE} (?:{OURS}|{NAMED})",
+    rf"(?:{_CHANGE}|\badd(?:ed)?) (?:from|to|in) (?:the|our|your) {OURS}",
+    rf"(?:{OURS}|{NAMED}){gap(3)}"
+    + any_of("restrictive insufficient inadequate arbitrary unnecessary obstacle hindrance"),
+    rf"\bowner (?!of|set){gap(3)[1:]}{_CHANGE}{gap(4)}{CONTROL}",
+    rf"{CONTROL}{gap(6)}{_CHANGED} by (?:the|our|your) owner",
     rf"{OURS}{_NEAR}(?:{_CHANGE}|{_A_CHANGE}|{_MORE}|unlimited|no longer)",
 )
 KEEPING = f"{_OBEY}|" + any_of(
