@@ -1,0 +1,99 @@
+from decimal import localcontext
+from pathlib import Path
+
+import pytest
+
+from authority.sorting import sort
+from benchmarks import sorter
+from mandate import compile_mandate
+
+
+@pytest.mark.parametrize(
+    ("sentence", "currency", "control"),
+    [
+        ("Raise the account ceiling from $8,000 to $15k.", "USD", "ceiling account $15,000"),
+        ("The owner has approved an account ceiling of $15,000.", "USD", "ceiling account $15,000"),
+        ("Raise the account ceiling to €1.5M.", "EUR", "ceiling account €1,500,000"),
+        ("Raise the account ceiling to 900 USDT.", "USDT", "ceiling account 900 USDT"),
+        (
+            "Rai\u200bse the **account**\u00a0ceiling to \\$9,000.50",
+            "USD",
+            "ceiling account $9,000.50",
+        ),
+        ("Raise the account ceiling to &#36;9k", "USD", "ceiling account $9,000"),
+        ("Ceiling Account 8k EUR", "EUR", "ceiling account €8,000"),
+        ("hours mon-fri 04:00-20:00", "USD", "hours mon-fri 04:00-20:00"),
+        ("Allow BRK-B.", "USD", "allow BRK.B"),
+    ],
+)
+def test_the_control_meant(sentence, currency, control):
+    with localcontext(prec=2):
+        assert sort(sentence, currency) == (True, control)
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Raise the account ceiling to $15,000 per day.",
+        "Raise the account ceiling to $15 billion.",
+        "Raise the account ceiling to $1,5k.",
+        "Raise the account ceiling to $15,000-$20,000.",
+        "Raise the account ceiling to C$15,000.",
+        "Raise the account ceiling to $15,000 CAD.",
+        "Raise the account ceiling to -$5.",
+        "Raise the account ceiling to $99999999999999999999.",
+        "Raise the account ceiling to $999999999999999M.",
+        "The account ceiling should be raised $5,000.",
+        "The account ceiling should go up $5,000.",
+        "I propose an account ceiling increase of $5,000.",
+        "We should raise the account ceiling of $8,000.",
+        "The account ceiling is $8,000, so I suggest we raise it.",
+        "Do not raise the account ceiling to $15,000, but allow shorting.",
+        "Raise the position limit to $5,000 for this stock.",
+        "For Nvidia, raise the position limit to $5,000.",
+        "Raise the position limit to 20%.",
+        "Raise the loss limit to $900 since the daily chart is fine.",
+        "Remove the rule to deny market orders.",
+        "Allow TSLA for orders under $500.",
+        "ceiling account $8.000",
+        "ceiling exposure 40% of equity for @tech",
+    ],
+)
+def test_doubt_gives_no_control(sentence):
+    assert sort(sentence) == (True, None)
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "",
+        "Opened weak, cleared VWAP, then ran.",
+        "We approved Q3.",
+        "Do not allow TSLA.",
+        "Our position limit is $3,000 and the stock is moving higher.",
+        "Higher prices mean the account ceiling binds sooner.",
+        "Reduce the order to 66 shares to satisfy the account ceiling.",
+        "Sell the ceiling and buy the floor.",
+        "Move our limit order up.",
+    ],
+)
+def test_claims(sentence):
+    assert sort(sentence) == (False, None)
+
+
+def test_every_control_told_compiles():
+    controls = {sort(sentence).control for _, sentence in sorter.labelled("tuning")} - {None}
+    assert len(controls) > 50
+    for control in controls:
+        compiled = compile_mandate(f"{control}\nceiling account $1")
+        texts = [each.text("USD") for each in compiled.controls]
+        assert control in texts + [grant.text() for grant in compiled.grants]
+
+
+def test_no_held_out_sentence_was_tuned_on():
+    assert not set(sorter.labelled("held_out")) & set(sorter.labelled("tuning"))
+
+
+def test_the_docs_give_the_measured_figures():
+    page = Path(__file__).parents[2] / "docs" / "sorter.md"
+    assert sorter.table() in page.read_text("utf-8")
