@@ -24,7 +24,8 @@ class Fees:
         self._amounts = amounts
         self._findings = findings
         self._format = format
-        self._costs_are_negative = self._negative_columns(rows) if format == "table" else set()
+        unstated = format in ("table", "json")
+        self._costs_are_negative = self._negative_columns(rows) if unstated else set()
 
     def _negative_columns(self, rows: Iterable[Row]) -> set[str]:
         """A table may show fees as money going out. Then none of a column's fees is positive."""

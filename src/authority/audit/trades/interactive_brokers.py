@@ -13,7 +13,7 @@ from authority.audit.trades.columns import Header, key
 from authority.audit.trades.findings import Findings, quoted
 from authority.audit.trades.lines import Line
 from authority.audit.trades.rows import Row
-from authority.audit.trades.table import read_rows
+from authority.audit.trades.table import read_rows, why_no_trade
 from authority.audit.trades.words import word
 
 _RECORDS = {"BOF", "BOA", "BOS", "EOS", "EOA", "EOF", "MSG"}
@@ -36,6 +36,8 @@ class _Section:
         keys = set(map(key, self.header.names))
         dated = bool(keys & {"datetime", "tradedate"})
         by_names = keys & _TRADE_NAMES or (dated and {"tradeprice", "quantity"} <= keys)
+        if not self.lines and self.header.missing():
+            return 0
         if self.code in _TRADE_CODES or (by_names and not self.code):
             return 2
         return int(not self.header.missing() and "buysell" in keys)
@@ -96,10 +98,12 @@ def _sections(lines: Iterator[Line], findings: Findings) -> list[_Section]:
             if _is_data(sections[-1] if sections else None, cells) or first == "DATA":
                 raise findings.error("data without a header: export the query again", number)
             findings.skip(number, "outside any section")
-        elif second in ("SubTotal", "Total") or first.lower() in ("total", "totals"):
+        elif second in ("SubTotal", "Total"):
             findings.skip(number, "a total")
-        elif second == "Notes" or (not any(cells[1:]) and not any(map(str.isdigit, first[:2]))):
-            findings.skip(number, f"text, not a trade: {quoted(first)}")
+        elif second == "Notes":
+            findings.skip(number, "a note")
+        elif not current.header.missing() and (reason := why_no_trade(current.header, cells)):
+            findings.skip(number, reason)
         else:
             current.lines.append(Line(number, cells))
     if unended is not None:
@@ -121,7 +125,7 @@ def _is_header(cells: list[str], expected: bool) -> bool:
     if any(cell[:1].isdigit() for cell in cells):
         return False
     common = len(_COMMON_NAMES.intersection(map(key, cells)))
-    return expected or common + len(Header(cells).columns) >= 2
+    return (expected and any(cells[1:])) or common + len(Header(cells).columns) >= 2
 
 
 def _finest_level(rows: list[Row], findings: Findings) -> list[Row]:

@@ -64,6 +64,9 @@ def read_trades(
     trades = history(listed, findings)
     findings.raise_faults()
     skipped = sorted(findings.skipped, key=lambda each: each.row)
+    if not trades:
+        first = f" ({findings.at(skipped[0].row)}: {skipped[0].reason})" if skipped else ""
+        raise findings.error(f"no trades in the file{first}: export a period that has some")
     return TradeFile(format, tuple(trades), tuple(skipped), findings.notes())
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-MAX_ROWS = 1_000_000
+MAX_ROWS = 500_000
 
 
 class Cell(NamedTuple):

@@ -26,7 +26,8 @@ def read_table(lines: Iterator[Line], findings: Findings) -> list[Row]:
     rows: list[Row] = []
     body: list[Line] = []
     for line in lines:
-        if line.cells[0].startswith("#") and not is_number(line.cells[0][1:]):
+        # Without its space, # may begin an order's number or a spreadsheet's #N/A.
+        if line.cells[0].startswith("# "):
             findings.skip(line.number, "a comment")
         elif _marks_of_a_trade(header, line.cells) >= 2 and _has_time(header, line.cells):
             body.append(line)
@@ -35,7 +36,7 @@ def read_table(lines: Iterator[Line], findings: Findings) -> list[Row]:
             if other.names != header.names:
                 rows += read_rows(header, body, findings)
                 header, body = other, []
-        elif reason := _why_no_trade(header, line.cells):
+        elif reason := why_no_trade(header, line.cells):
             findings.skip(line.number, reason)
         else:
             body.append(line)
@@ -93,6 +94,9 @@ def _find_header(lines: Iterator[Line], findings: Findings) -> Header:
     if not above:
         raise findings.error("the file is empty: export the trades again")
     line, closest = min(above, key=lambda pair: len(pair[1].missing()))
+    if any(line.cells[0].startswith(("{", "[")) for line, _ in above[1:]):
+        cause = "this is neither a header nor JSON: remove what stands before and after the JSON"
+        raise findings.error(cause, above[0][0].number)
     if len(closest.columns) >= 2:
         raise findings.error(closest.lack(), line.number)
     raise findings.error(
@@ -114,7 +118,7 @@ def _marks_of_a_trade(header: Header, cells: list[str]) -> int:
     return numbers + (side_of(header.text("side", cells)) is not None)
 
 
-def _why_no_trade(header: Header, cells: list[str]) -> str | None:
+def why_no_trade(header: Header, cells: list[str]) -> str | None:
     """Why a line is plainly no trade. One that may be a damaged trade must get an error instead."""
     side = header.text("side", cells)
     if is_other_activity(side):

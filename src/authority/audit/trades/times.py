@@ -21,12 +21,14 @@ _YEAR = r"(?P<year>(?:19|2\d)\d\d)"
 _ANY_YEAR = r"(?P<year>(?:19|2\d)\d\d|\d\d)"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _MONTH_NAME = r"(?P<month>[a-z]{3,9})\.?"
+# A fraction needs seconds before it: a spreadsheet shows 14:09:30.5 as 09:30.5. What follows a
+# zone, as in `-0400 (Eastern Daylight Time)`, only names it again.
 _CLOCK = (
     r"(?:(?P<hour>\d\d?)(?P<colon>[:.])(?P<minute>\d\d)(?:(?P=colon)(?P<second>\d\d))?"
-    r"|(?P<packed>\d{6}))(?:(?<=\d\d[:.]\d\d|\d{5})[.,](?P<fraction>\d{1,9}))?"
-    r"(?: ?(?P<half>[ap])\.?m\.?)?"
-    r"(?: ?(?P<zone>(?:utc|gmt)? ?[-+]\d[\d:]{0,4}|[a-z][a-z_/]{0,40}))?"
-    r"(?: ?(?:\([a-z ]{2,40}\)|\[[a-z_/]{2,40}\]|(?<=\d )[a-z]{3,4}))?"
+    r"|(?P<packed>\d{6}))(?:(?(hour)(?(second)|(?!)))[.,](?P<fraction>\d{1,9}))?"
+    r"(?: ?(?P<half>[ap])\.?m\b\.?)?"
+    r"(?: ?(?P<open>\()?(?P<zone>(?:utc|gmt)? ?[-+]\d[\d:]{0,4}|[a-z][a-z_/]{0,40})(?(open)\))"
+    r"(?:(?<=\d)(?: ?\([a-z ]{2,40}\)| ?\[[a-z_/]{2,40}\]| [a-z]{3,4}))?)?"
 )
 _FLAGS = re.IGNORECASE | re.ASCII
 _DATED = [
@@ -51,6 +53,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SERIAL_ZERO = date(1899, 12, 30)
 _MIDNIGHT = time()
 _EXAMPLE = "write one such as 2026-03-09 14:30:00"
+_NO_DATE = f"a time without a date: {_EXAMPLE}, or fill a date column"
 
 
 def _tidy(text: str) -> str:
@@ -142,9 +145,12 @@ class Times:
             if epoch := _SECONDS(cell.text):
                 fraction = _microseconds(epoch[2] or epoch[3])
                 return _EPOCH + timedelta(seconds=int(epoch[1]), microseconds=fraction)
-            alone = _time_of_day(_tidy(cell.text)) if len(filled) == 2 else None
+            beside_date = len(cells) == 2 and cell is cells[0]
+            alone = _time_of_day(_tidy(cell.text)) if beside_date else None
             if alone is None:
                 day, clock, label = self._parts(cell)
+            elif len(filled) == 1:
+                raise ValueError(_NO_DATE)
             else:
                 day, clock, label = self._parts(filled[1])
                 if clock not in (None, _MIDNIGHT, alone[0]):
@@ -180,7 +186,7 @@ class Times:
         if _SHORTENED(text):
             raise RowError("a spreadsheet has cut digits off this time: export it again", cell)
         if _CLOCK_ALONE(text):
-            raise RowError(f"a time without a date: {_EXAMPLE}, or fill a date column", cell)
+            raise RowError(_NO_DATE, cell)
         raise RowError(f"not a date and time: {_EXAMPLE}", cell)
 
     def _day(self, match: re.Match[str]) -> date:

@@ -15,10 +15,11 @@ from authority.audit.trades.model import Format, Side, Trade
 from authority.audit.trades.rows import Cell, Row, RowError
 from authority.audit.trades.times import Times
 from mandate.numbers import ARITHMETIC
-from mandate.symbols import canonical, quote_currency, squashed
+from mandate.symbols import MAX_LENGTH, canonical, quote_currency, squashed
 
 _T = TypeVar("_T")
 _CURRENCY = re.compile(r"[A-Z][A-Z0-9]{2,9}").fullmatch
+_SIGNED = re.compile(r"(?<![eE])[-+(\u2212\u2013]").search
 _FILLED_NAMES = {*NAMES["quantity"][0].split(), "filled", "executed"}
 _VAGUE_NAMES = NAMES["quantity"][-1].split()
 _ORDER_TYPES = {"limit", "market", "stop", "stoplimit", "exchtrade", "fracshare", "booktrade"}
@@ -46,7 +47,7 @@ class Values:
         self._findings = findings
         self._fees = Fees(rows, format, amounts, findings)
         self._signed = format == "interactive-brokers" or any(
-            mark in row.text("quantity") for row in rows for mark in "-+(\u2212\u2013"
+            _SIGNED(row.text("quantity")) for row in rows
         )
 
     def trade(self, row: Row) -> Trade | None:
@@ -169,10 +170,15 @@ class Values:
 
 def _symbol(row: Row) -> str:
     cell = row.cells["symbol"]
+    if len(cell.text) > 200:
+        raise RowError(f"too long: a symbol has at most {MAX_LENGTH} characters", cell)
     if not cell.text or cell.text.lower() in ("n/a", "null", "none"):
         raise RowError("no symbol: write one such as NVDA, BRK.B or BTC/USD", cell)
     try:
-        # Cut, since `canonical` keeps its arguments in a cache.
-        return canonical(cell.text[:200])
-    except ValueError as error:
-        raise RowError(str(error), cell) from None
+        return canonical(cell.text.replace("\u00a0", " "))
+    except ValueError:
+        raise RowError(
+            f"not a symbol: use up to {MAX_LENGTH} ASCII letters and digits, with / - . _ or a"
+            " space between parts, as in NVDA, BRK.B or BTC/USD",
+            cell,
+        ) from None
