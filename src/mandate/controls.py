@@ -13,6 +13,16 @@ from mandate.times import Instant, duration_text, instant_text
 
 DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 MAX_ROLLING_SECONDS = 31 * 86400
+# Tickers that need quotes after `deny`, and the statement that each looks like without them.
+DENY_WORDS = {
+    **dict.fromkeys(
+        ("SHORT", "SHORTS", "SHORTING", "SHORT/SELLING", "SHORT/SALES", "SHORTSELLING"),
+        "deny short",
+    ),
+    **dict.fromkeys(
+        ("MARKET", "MARKET/ORDER", "MARKET/ORDERS", "MARKETORDERS"), "deny market orders"
+    ),
+}
 
 Period = Literal["day", "week", "month"]
 Count = Annotated[int, Field(ge=0, le=10**9)]
@@ -179,8 +189,7 @@ class DenySymbols(_Control):
     names: Names
 
     def text(self, currency: str) -> str:
-        # Bare, this one ticker would read as `deny short`.
-        return 'deny "SHORT"' if self.names == ("SHORT",) else f"deny {', '.join(self.names)}"
+        return "deny " + ", ".join(f'"{n}"' if n in DENY_WORDS else n for n in self.names)
 
 
 class DenyShort(_Control):

@@ -40,7 +40,8 @@ def grouped(value: Decimal) -> str:
 def money(value: Decimal, currency: str) -> str:
     """Spell money as a mandate does, without rounding: `$8,000`, `$0.50`, `8,000 USDT`."""
     text = grouped(value.copy_abs())
-    if text[-2:-1] == ".":
+    # `$1.125` would not compile: its point could mark thousands.
+    if text[-2:-1] == "." or (text[-4:-3] == "." and text[0] != "0" and "," not in text):
         text += "0"
     minus = "-" if value < 0 else ""
     sign = _SIGNS.get(currency)

@@ -1,0 +1,185 @@
+"""Says why a line does not parse, in the owner's terms."""
+
+import re
+
+from lark import Token
+
+from mandate.report import Mistake, closest, one_of, quoted
+from mandate.source import described
+
+_END = "the end of the line"
+# Any terminal that is not here is a keyword, spelled as its name.
+_TERMINALS = {
+    "$END": _END,
+    "CODE": "a currency such as USD",
+    "COMMA": "a comma",
+    "DASH": "`-`",
+    "DURATION": "a duration such as 60s",
+    "EQUALS": "`=`",
+    "GROUP_NAME": "a @group",
+    "MOMENT": "a date",
+    "NUMBER": "a number",
+    "PERCENT": "`%`",
+    "SIGN": "money such as $8,000",
+    "STRING": "text in quotes",
+    "SYMBOL": "a symbol",
+    "TIME": "a time such as 09:30",
+    "WORD": "a word",
+    "ZONE": "a timezone",
+}
+_UNOFFERED = {"_NEWLINE", "FIXED_ROLE"}
+
+# For each statement's first words, one to copy from.
+EXAMPLES = {
+    "mandate": 'mandate "Growth account"',
+    "currency": "currency USD, USDT",
+    "timezone": "timezone America/New_York",
+    "group": "group @tech = AAPL, MSFT",
+    "instrument": "instrument BTC/USD step 0.0001 alias BTCUSD",
+    "guidance": 'guidance "Prefer liquid names."',
+    "ceiling": "ceiling account $8,000",
+    "ceiling account": "ceiling account $8,000",
+    "ceiling exposure": "ceiling exposure 40% of equity for @tech",
+    "ceiling position": "ceiling position $3,000 except SPY",
+    "ceiling order": "ceiling order $2,500",
+    "ceiling instruments": "ceiling instruments 10",
+    "ceiling orders": "ceiling orders 20 per day",
+    "ceiling turnover": "ceiling turnover $20,000 per rolling 24h",
+    "ceiling loss": "ceiling loss $500 per day",
+    "ceiling drawdown": "ceiling drawdown 15%",
+    "floor": "floor cash $1,000",
+    "floor cash": "floor cash $1,000",
+    "allow": "allow @tech, SPY, BTC/USD",
+    "deny": "deny GME, AMC",
+    "require": "require price newer than 60s",
+    "require limit": "require limit within 2%",
+    "require stop": "require stop within 5%",
+    "require evidence": "require evidence newer than 15m",
+    "require approval": "require approval above $5,000",
+    "hours": "hours mon-fri 09:30-16:00",
+    "expires": "expires 2030-12-31",
+    "agent": "agent may not execute orders",
+    "worker": "worker may observe book",
+}
+
+# What people write for a keyword, when it is no slip of the finger.
+_SYNONYMS = {
+    "ceiling": ("max", "maximum", "limit", "cap"),
+    "floor": ("min", "minimum"),
+    "deny": ("no", "ban", "block", "forbid", "exclude", "disallow", "never", "blacklist"),
+    "allow": ("only", "permit", "whitelist"),
+    "account": ("total", "portfolio", "capital", "leverage"),
+    "orders": ("trades",),
+    "timezone": ("tz", "time"),
+    "mandate": ("name",),
+    "above": ("over", ">"),
+    "may": ("can",),
+    "per": ("a", "each", "every", "/"),
+    "for": ("in", "on"),
+    "except": ("excluding", "but"),
+    "equity": ("account", "portfolio", "nav", "capital"),
+    "units": ("shares", "share", "contracts", "contract", "coins"),
+}
+_OWN_LINE = "put each statement on a line of its own"
+# A pattern for the line up to the trouble, one for the rest of it, and the help that fits both.
+_HINTS = (
+    (r"", r"//|/\*|--|;", "a comment starts with #"),
+    (r"", r";", f"separate symbols with commas, and {_OWN_LINE}"),
+    (r"^deny\s+short", r"\w", "write `deny short` alone: it covers every symbol"),
+    (r"^deny\s+market", r"\w", "write `deny market orders` alone: it covers every symbol"),
+    (r"^(allow|deny)\b", r"except\b", "a list has no exceptions: use an `allow` and a `deny` line"),
+    (r"^hours\b", r"[ap]\.?m\b|[0-9:]+\s*[ap]\.?m\b", "use the 24-hour clock, as in 09:30-16:00"),
+    (r"^hours\b.*-.*:..$", r"[a-z]", "hours are local: name the zone on a `timezone` line"),
+    (r"^hours\b.*:..$", r",", "give each range of times its own `hours` line; they add up"),
+    (r"\bper$", r"[0-9]|(second|minute|hour)", "write a rolling window, as in `per rolling 1h`"),
+    (r",$", r"$", "remove the last comma: a list stays on one line"),
+    (r"", r"\.\s*$", "remove the full stop"),
+    (r"", r":", "remove the colon"),
+    (r"^(?!group\b)", r"=", "remove the `=`"),
+)
+_FOUND = re.compile(r"[^\s,;#]+|\S")
+_QUOTES = "\"'“”„«"
+
+
+def explain(text: str, read: list[Token], accepted: set[str]) -> Mistake:
+    """The mistake in a line whose first tokens were `read`, where `accepted` could follow."""
+    done = (read[-1].end_pos or 0) if read else 0
+    match = _FOUND.search(text, done)
+    if match is None or match.group() == "#":
+        found, place = "", (done, done + 1)
+    else:
+        found, place = match.group(), match.span()
+    expected = sorted(accepted - _UNOFFERED)
+    if found[:1] in tuple(_QUOTES) and "STRING" in expected:
+        rest = place[0], len(text.rstrip())
+        return Mistake(rest, "this text has no closing quote", 'end it with " on the same line')
+    if mistake := _foreign_character(found, place[0]) or _keyword_read_as_currency(read):
+        return mistake
+    if read:
+        message = f"expected {_choices(expected)}, found {quoted(found) if found else _END}"
+    else:
+        message = f"{quoted(found)} does not start a statement"
+    rest_of_line = text[place[0] :] if found else ""
+    return Mistake(place, message, _help(read, found, rest_of_line, expected))
+
+
+def _foreign_character(found: str, start: int) -> Mistake | None:
+    for index, character in enumerate(found, start):
+        if character.isascii() or character in _QUOTES + "€£¥₹₩₿":
+            continue
+        if character.isnumeric():
+            message, help = "is a digit outside ASCII", "write numbers with the digits 0 to 9"
+        else:
+            message, help = "is not ASCII", "use ASCII outside quotes and comments"
+        return Mistake((index, index + 1), f"{described(character)} {message}", help)
+    return None
+
+
+def _keyword_read_as_currency(read: list[Token]) -> Mistake | None:
+    """In `$3,000 exept SPY` the parser takes `exept` for a currency and stops one word late."""
+    if len(read) < 3 or read[-1].type != "CODE" or read[-2].type != "NUMBER":
+        return None
+    word = read[-1]
+    meant = _meant(word, ["per", "for", "except", "units", "of"])
+    return (
+        Mistake(word, f"unknown word {quoted(word)}", f"did you mean `{meant}`?") if meant else None
+    )
+
+
+def _meant(word: str, keywords: list[str]) -> str | None:
+    synonyms = (keyword for keyword in keywords if word.lower() in _SYNONYMS.get(keyword, ()))
+    return next(synonyms, None) or closest(word, keywords)
+
+
+def _choices(expected: list[str]) -> str:
+    if "SYMBOL" in expected:
+        expected = [name for name in expected if name != "STRING"]
+    if "SIGN" in expected and "NUMBER" in expected:
+        return "an amount"
+    if "UNITS" in expected:
+        return f"a currency, `%`, `units`, `per`, `for`, `except` or {_END}"
+    names = sorted(expected, key=lambda name: name == "$END")
+    return one_of(_TERMINALS.get(name, f"`{name.lower()}`") for name in names)
+
+
+def _help(read: list[Token], found: str, rest: str, expected: list[str]) -> str:
+    before = " ".join(read[:12] + read[12:][-4:])
+    for start, end, help in _HINTS:
+        if re.match(end, rest, re.I) and re.search(start, before, re.I):
+            return help
+    keywords = [name.lower() for name in expected if name not in _TERMINALS]
+    if "SYMBOL" in expected and found.startswith("$"):
+        return "write the symbol without the $"
+    if found.lower() not in keywords and (meant := _meant(found, keywords)):
+        return f"did you mean `{meant}`?"
+    if not read:
+        return f"a statement starts with {one_of(keywords)}; a comment starts with #"
+    if "$END" in expected and found.lower() in EXAMPLES:
+        return _OWN_LINE
+    if read[-1].type in ("SYMBOL", "GROUP_NAME") and "COMMA" in expected:
+        return 'put a comma between symbols; one with a space in it goes in quotes, as in "BRK B"'
+    if read[-1].type == "STRING" and "COMMA" not in expected:
+        return 'write a quote inside the text as \\"'
+    words = [token.type.lower() for token in read[:2]]
+    example = EXAMPLES.get(" ".join(words)) or EXAMPLES.get(words[0], EXAMPLES["worker"])
+    return f"write it like `{'require 2 owners' if words[1:] == ['number'] else example}`"
