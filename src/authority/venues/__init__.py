@@ -1,0 +1,1 @@
+"""The executor and the venues that it sends permitted orders to."""

@@ -1,0 +1,95 @@
+"""Requests to Alpaca through alpaca-py, each made once and with a time-out.
+
+Bodies and answers stay raw, because the library's models hold quantities as floats.
+"""
+
+import time
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from authority.extras import require
+from authority.venues import wire
+from authority.venues.protocol import BusyError, RejectedError, VenueError
+
+_PAGE_SIZE = 100
+
+
+class NotFoundError(RejectedError):
+    """Alpaca itself, not something on the way to it, says that there is no such thing."""
+
+
+class AlpacaApi:
+    def __init__(
+        self, environment: Mapping[str, str], live: bool, url: str | None, timeout_seconds: float
+    ) -> None:
+        trading = require("alpaca.trading.client", "alpaca")
+        rest = require("alpaca.common.rest", "alpaca")
+        self._refusal = rest.APIError
+        self._secrets = [
+            wire.credential(environment, name)
+            for name in ("APCA_API_KEY_ID", "APCA_API_SECRET_KEY")
+        ]
+        url = wire.endpoint(url) if url else None
+        self.trading = trading.TradingClient(
+            *self._secrets, paper=not live, raw_data=True, url_override=url
+        )
+        self.data = rest.RESTClient(url or rest.BaseURL.DATA, *self._secrets, raw_data=True)
+        for client in (self.trading, self.data):
+            # The library would repeat a POST after a 504, when the order may have been taken. Its
+            # arguments can neither turn that off nor set a time-out.
+            client._retry = 0
+            client._session.request = partial(client._session.request, timeout=timeout_seconds)
+
+    def get(self, path: str, **query: object) -> Any:
+        return self._call(self.trading.get, path, query)
+
+    def change(self, method: str, path: str, body: Mapping[str, object] | None = None) -> None:
+        self._call(getattr(self.trading, method), path, body)
+
+    def market_data(self, version: str, path: str, **query: object) -> Any:
+        return self._call(partial(self.data.get, api_version=version), path, query)
+
+    def activities(self, kinds: str, after: datetime) -> Iterator[dict[str, Any]]:
+        """The account's history, oldest first, through all its pages."""
+        token = None
+        for _ in range(wire.MAX_PAGES):
+            page = self.get(
+                "/account/activities",
+                activity_types=kinds,
+                after=after.isoformat(timespec="seconds"),
+                direction="asc",
+                page_size=_PAGE_SIZE,
+                page_token=token,
+            )
+            yield from page
+            if len(page) < _PAGE_SIZE:
+                return
+            token = page[-1]["id"]
+        raise VenueError(f"Alpaca's history goes on for more than {wire.MAX_PAGES} pages")
+
+    def _call(self, request: Any, path: str, fields: Mapping[str, object] | None) -> Any:
+        try:
+            return request(path, fields)
+        except self._refusal as error:
+            raise self._classified(error) from None
+        except (OSError, ValueError) as error:
+            raise VenueError(f"Alpaca did not answer ({type(error).__name__})") from None
+
+    def _classified(self, error: Any) -> VenueError:
+        status = error.status_code
+        try:
+            said, from_alpaca = str(error.message), True
+        except (ValueError, LookupError, TypeError):
+            said, from_alpaca = str(error), False
+        message = f"Alpaca answered {status}: {wire.scrubbed(said, self._secrets)}"
+        if status == 429:
+            reset = error.response.headers.get("X-RateLimit-Reset", "")
+            seconds = min(int(reset) - int(time.time()), 60) if reset.isdecimal() else None
+            return BusyError(message, wire.wait_seconds(seconds))
+        if from_alpaca and status == 404:
+            return NotFoundError(message)
+        if from_alpaca and status in (400, 401, 403, 422):
+            return RejectedError(message)
+        return VenueError(message)

@@ -1,0 +1,274 @@
+"""A venue that needs no account: it fills orders against the prices that it is given.
+
+An order trades at the quoted price, oldest order first, for as many units as the quote has left.
+There is no spread, no queue and no margin check. Each call is one transaction, so other processes
+can quote prices or move cash while an executor runs.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from decimal import Decimal, localcontext
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from authority.errors import InputError
+from authority.venues.price_file import PaperPrice
+from authority.venues.protocol import (
+    ZERO,
+    Balances,
+    Fill,
+    Holding,
+    Placed,
+    Quote,
+    RejectedError,
+    Ticket,
+    Transfer,
+)
+from authority.venues.shelf import Records, shelf
+from mandate.numbers import ARITHMETIC
+
+FILE = "paper.sqlite"
+OPENING_CASH = Decimal(100_000)
+_FEE_PLACES = Decimal("1e-8")
+
+
+class _Account(BaseModel):
+    cash: Decimal
+    fee_percent: Decimal = ZERO
+    positions: dict[str, Decimal] = {}
+    transfers: list[Transfer] = []
+    # Which series of prices is being played, and how many of its steps have been.
+    series: str = ""
+    played: int = 0
+
+
+class _Order(BaseModel):
+    terms: Ticket
+    status: str = "open"
+    triggered: bool = False
+    fills: list[Fill] = []
+    exit_quantity: Decimal = ZERO
+    exit_stopped: bool = False
+    exit_fills: list[Fill] = []
+
+    @property
+    def unfilled(self) -> Decimal:
+        return self.terms.quantity - sum(fill.quantity for fill in self.fills)
+
+
+class PaperVenue:
+    """The paper account kept in `folder`. `cash` opens a new one; a fee is kept once given."""
+
+    name = "paper"
+    pace_seconds = 0.0
+
+    def __init__(
+        self,
+        folder: Path,
+        *,
+        cash: Decimal = OPENING_CASH,
+        fee_percent: Decimal | None = None,
+        clock: Callable[[], datetime] = lambda: datetime.now(UTC),
+    ) -> None:
+        self._path = Path(folder) / FILE
+        self._opening_cash = cash
+        self._clock = clock
+        with self._open() as (_, account):
+            if fee_percent is not None:
+                account.fee_percent = fee_percent
+
+    def quote(self, *prices: PaperPrice) -> None:
+        """Move the market, and fill the orders that the new prices reach."""
+        with self._open() as (records, account):
+            self._quote(records, account, prices)
+
+    def play(self, series: str, steps: Sequence[Sequence[PaperPrice]]) -> None:
+        """Quote the next step of a series. One under another name starts from its first step."""
+        with self._open() as (records, account):
+            if account.series != series:
+                account.series, account.played = series, 0
+            if account.played < len(steps):
+                self._quote(records, account, steps[account.played])
+                account.played += 1
+
+    def deposit(self, amount: Decimal) -> None:
+        """Pay cash in, or out if the amount is negative."""
+        if not amount:
+            raise InputError("give an amount above zero to pay in, or below zero to pay out")
+        with self._open() as (_, account):
+            account.cash += amount
+            now = self._clock()
+            name = f"paper-{now:%Y%m%d%H%M%S}-{len(account.transfers) + 1}"
+            account.transfers.append(Transfer(name, amount, now))
+
+    def check(self, ticket: Ticket) -> None:
+        with self._open() as (records, _):
+            price = records.get(PaperPrice, "price", ticket.symbol)
+        if price:
+            ticket.require_listing(
+                price.multiplier or ticket.multiplier, price.currency or ticket.currency
+            )
+
+    def send(self, ticket: Ticket) -> None:
+        with self._open() as (records, account):
+            if _stored(records, ticket):
+                raise RejectedError("the paper venue already has an order with this client id")
+            if not records.get(PaperPrice, "price", ticket.symbol):
+                raise RejectedError(
+                    f"the paper venue has no price for {ticket.symbol}: add it to the price file,"
+                    " or give one with `authority paper price`"
+                )
+            _store(records, ticket.client_id, _Order(terms=ticket))
+            self._match(records, account, ticket.symbol)
+
+    def find(self, ticket: Ticket) -> Placed | None:
+        with self._open() as (records, _):
+            order = _stored(records, ticket)
+        if order is None:
+            return None
+        return Placed(
+            open=order.status == "open",
+            status=order.status,
+            terms_id=order.terms.client_id,
+            fills=tuple(order.fills),
+            exit_open=order.exit_quantity > 0,
+            exit_fills=tuple(order.exit_fills),
+        )
+
+    def cancel(self, ticket: Ticket) -> None:
+        with self._open() as (records, _):
+            order = _stored(records, ticket)
+            if order and order.status == "open":
+                order.status = "cancelled"
+                _store(records, ticket.client_id, order)
+
+    def cancel_exit(self, ticket: Ticket) -> None:
+        with self._open() as (records, _):
+            if order := _stored(records, ticket):
+                order.exit_quantity, order.exit_stopped = ZERO, False
+                _store(records, ticket.client_id, order)
+
+    def replace(self, ticket: Ticket, new: Ticket) -> None:
+        with self._open() as (records, account):
+            order = _stored(records, ticket)
+            if order is None or order.status != "open":
+                raise RejectedError("the order is no longer open")
+            order.terms = replace(
+                order.terms, client_id=new.client_id, quantity=new.quantity, limit=new.limit
+            )
+            if order.unfilled <= 0:
+                order.status = "filled"
+            _store(records, ticket.client_id, order)
+            self._match(records, account, ticket.symbol)
+
+    def prices(self, symbols: Sequence[str]) -> dict[str, Quote]:
+        with self._open() as (records, _):
+            known = records.all(PaperPrice, "price")
+        # A paper price stands until the next one, so it is always current.
+        return {s: Quote(known[s].price, self._clock()) for s in symbols if s in known}
+
+    def balances(self, currencies: Sequence[str], symbols: Sequence[str]) -> Balances:
+        with self._open() as (records, account):
+            known = records.all(PaperPrice, "price")
+        held = {
+            s: Holding(units, known[s].price) for s, units in account.positions.items() if units
+        }
+        return Balances(account.cash, held)
+
+    def transfers(self, currencies: Sequence[str], since: datetime) -> list[Transfer]:
+        with self._open() as (_, account):
+            return [transfer for transfer in account.transfers if transfer.time >= since]
+
+    @contextmanager
+    def _open(self) -> Iterator[tuple[Records, _Account]]:
+        with shelf(self._path) as records, localcontext(ARITHMETIC):
+            account = records.get(_Account, "account") or _Account(cash=self._opening_cash)
+            yield records, account
+            records.put(account, "account")
+
+    def _quote(self, records: Records, account: _Account, prices: Sequence[PaperPrice]) -> None:
+        for price in prices:
+            if old := records.get(PaperPrice, "price", price.symbol):
+                listing = {
+                    "multiplier": price.multiplier or old.multiplier,
+                    "currency": price.currency or old.currency,
+                }
+                price = price.model_copy(update=listing)
+            records.put(price, "price", price.symbol)
+            self._match(records, account, price.symbol)
+
+    def _match(self, records: Records, account: _Account, symbol: str) -> None:
+        quote = records.get(PaperPrice, "price", symbol)
+        assert quote is not None
+        for client_id, order in records.all(_Order, "working").items():
+            terms = order.terms
+            if terms.symbol != symbol:
+                continue
+            sign = 1 if terms.side == "buy" else -1
+            if _entry_trades(order, sign, quote.price):
+                units = self._trade(account, quote, terms, sign, order.unfilled, order.fills)
+                if terms.has_exits:
+                    order.exit_quantity += units
+                if not order.unfilled:
+                    order.status = "filled"
+            if _exit_trades(order, sign, quote.price):
+                order.exit_quantity -= self._trade(
+                    account, quote, terms, -sign, order.exit_quantity, order.exit_fills
+                )
+                order.exit_stopped &= order.exit_quantity > 0
+            _store(records, client_id, order)
+        records.put(quote, "price", symbol)
+
+    def _trade(
+        self,
+        account: _Account,
+        quote: PaperPrice,
+        terms: Ticket,
+        sign: int,
+        wanted: Decimal,
+        fills: list[Fill],
+    ) -> Decimal:
+        units = wanted
+        if quote.size is not None:
+            units = min(wanted, quote.size)
+            quote.size -= units
+        if units:
+            value = units * quote.price * terms.multiplier
+            fee = (value * account.fee_percent / 100).quantize(_FEE_PLACES)
+            account.cash -= sign * value + fee
+            account.positions[terms.symbol] = account.positions.get(terms.symbol, 0) + sign * units
+            fills.append(Fill(units, quote.price, fee, self._clock()))
+        return units
+
+
+def _entry_trades(order: _Order, sign: int, price: Decimal) -> bool:
+    if order.status != "open":
+        return False
+    trigger, limit = order.terms.trigger, order.terms.limit
+    order.triggered |= trigger is None or sign * price >= sign * trigger
+    return order.triggered and (limit is None or sign * price <= sign * limit)
+
+
+def _exit_trades(order: _Order, sign: int, price: Decimal) -> bool:
+    if not order.exit_quantity:
+        return False
+    stop, target = order.terms.stop_loss, order.terms.take_profit
+    order.exit_stopped |= stop is not None and sign * price <= sign * stop
+    return order.exit_stopped or (target is not None and sign * price >= sign * target)
+
+
+def _stored(records: Records, ticket: Ticket) -> _Order | None:
+    key = ticket.client_id
+    return records.get(_Order, "working", key) or records.get(_Order, "done", key)
+
+
+def _store(records: Records, client_id: str, order: _Order) -> None:
+    # Finished orders are kept apart, so that matching costs the same however long the history.
+    if order.status == "open" or order.exit_quantity:
+        records.put(order, "working", client_id)
+    else:
+        records.drop("working", client_id)
+        records.put(order, "done", client_id)

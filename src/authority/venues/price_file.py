@@ -1,0 +1,120 @@
+"""Prices for the paper venue, from a CSV file or typed by hand."""
+
+import csv
+import io
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import zip_longest
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, StringConstraints
+
+from authority.errors import InputError, describe
+from mandate.files import FileError, read_text
+from mandate.numbers import NotNegative, Positive
+from mandate.symbols import Symbol
+
+_MAX_BYTES = 20_000_000
+_COLUMNS = {
+    "symbol": ("symbol", "ticker"),
+    "price": ("price", "close", "last"),
+    "size": ("size",),
+    "multiplier": ("multiplier",),
+    "currency": ("currency",),
+}
+_NUMBERS = ("price", "size", "multiplier")
+_GROUPED = re.compile(r"[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?").fullmatch
+_EITHER_WAY = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}").fullmatch
+_DECIMAL_COMMA = re.compile(r"([0-9]+|[1-9][0-9]{0,2}(\.[0-9]{3})+),[0-9]+").fullmatch
+
+
+class PaperPrice(BaseModel):
+    """A price at which `size` units can trade, or any number if there is no size.
+
+    With a `multiplier` or `currency`, the venue refuses permits that assume another.
+    """
+
+    symbol: Symbol
+    price: Positive
+    size: NotNegative | None = None
+    multiplier: Positive | None = None
+    currency: Annotated[str, StringConstraints(to_upper=True, pattern="^[A-Za-z0-9]+$")] | None = (
+        None
+    )
+
+
+def typed_price(text: str) -> PaperPrice:
+    """Read `NVDA=120`, or `NVDA=120x30` for a price at which only 30 units trade."""
+    symbol, equals, rest = text.rpartition("=")
+    price, _, size = rest.lower().partition("x")
+    try:
+        if not equals:
+            raise ValueError("write it as SYMBOL=PRICE, such as NVDA=120")
+        return _price({"symbol": symbol, "price": price, "size": size}, commas_are_points=False)
+    except ValueError as error:
+        raise InputError(f"{text[:60]!a} is not a price: {describe(error)}") from None
+
+
+def read_prices(path: Path) -> list[list[PaperPrice]]:
+    """The file's steps: each symbol's first row, then each symbol's second, and so on."""
+    try:
+        text = read_text(path, _MAX_BYTES)
+    except FileError as error:
+        raise InputError(str(error)) from None
+    series = defaultdict(list)
+    try:
+        for price in _rows(text):
+            series[price.symbol].append(price)
+    except (ValueError, csv.Error) as error:
+        raise InputError(f"{path}: {error}") from None
+    return [list(filter(None, step)) for step in zip_longest(*series.values())]
+
+
+def _rows(text: str) -> Iterator[PaperPrice]:
+    for delimiter in ",;\t|":
+        reader = csv.reader(io.StringIO(text, None), delimiter=delimiter, skipinitialspace=True)
+        header = next((row for row in reader if {"symbol", "price"} <= _places(row).keys()), None)
+        if header:
+            break
+    else:
+        raise ValueError("no row names the columns: start the file with the line symbol,price")
+    places = _places(header)
+    for row in reader:
+        if not "".join(row).strip() or row[0].startswith("#") or row == header:
+            continue
+        try:
+            if "".join(row[len(header) :]).strip():
+                raise ValueError("more cells than columns: put a number with a comma in quotes")
+            cells = {name: row[place] for name, place in places.items() if place < len(row)}
+            yield _price(cells, commas_are_points=delimiter == ";")
+        except ValueError as error:
+            raise ValueError(f"line {reader.line_num}: {describe(error)}") from None
+
+
+def _places(row: list[str]) -> dict[str, int]:
+    cells = [cell.strip().lower() for cell in row]
+    return {
+        column: cells.index(name)
+        for column, names in _COLUMNS.items()
+        for name in reversed(names)
+        if name in cells
+    }
+
+
+def _price(cells: dict[str, str], *, commas_are_points: bool) -> PaperPrice:
+    fields = {name: cell.strip() for name, cell in cells.items() if cell.strip()}
+    for name in _NUMBERS:
+        if name in fields:
+            fields[name] = _digits(fields[name].strip("$€£ \N{NO-BREAK SPACE}"), commas_are_points)
+    return PaperPrice.model_validate(fields)
+
+
+def _digits(text: str, commas_are_points: bool) -> str:
+    # Spreadsheets separate cells with semicolons where the comma is the decimal mark.
+    if commas_are_points and _EITHER_WAY(text):
+        raise ValueError(f"{text} could mean two things: drop the separator or add a decimal place")
+    if commas_are_points and _DECIMAL_COMMA(text):
+        return text.replace(".", "").replace(",", ".")
+    return text.replace(",", "") if _GROUPED(text) else text

@@ -1,0 +1,70 @@
+"""What the broker adapters share: credentials going out, untrusted answers coming in."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from decimal import Decimal, localcontext
+from urllib.parse import urlsplit
+
+from authority.errors import InputError
+from authority.venues.protocol import ZERO, VenueError
+from mandate.numbers import ARITHMETIC, to_decimal
+
+TIMEOUT_SECONDS = 10.0
+# A history that never ends is a fault at the venue, not something to follow for ever.
+MAX_PAGES = 200
+
+
+def credential(environment: Mapping[str, str], name: str) -> str:
+    """A secret from the environment. No message ever shows its value."""
+    value = environment.get(name, "").strip()
+    if not value:
+        raise InputError(f"{name} is not set: put the broker's credential in that variable")
+    if not (value.isascii() and value.replace("\n", "").isprintable()):
+        raise InputError(f"{name} holds characters that no credential has: copy it again")
+    return value
+
+
+def endpoint(url: str) -> str:
+    """An address that stands in for the broker's. Credentials never travel in the clear."""
+    try:
+        parts = urlsplit(url)
+        local = parts.scheme == "http" and parts.hostname in ("127.0.0.1", "::1", "localhost")
+        if local or (parts.scheme == "https" and parts.hostname):
+            return url.rstrip("/")
+    except ValueError:
+        pass
+    raise InputError("a broker's address must be https://, or http:// on this machine")
+
+
+def scrubbed(text: str, secrets: Iterable[str]) -> str:
+    """A broker's words, fit for the log and a terminal: one short line, no secret, no query."""
+    for secret in secrets:
+        text = text.replace(secret, "***")
+    text = " ".join(re.sub(r"\?\S+=\S+", "", text).split())
+    return "".join(c if c.isascii() and c.isprintable() else "?" for c in text[:240])
+
+
+def number(value: object) -> Decimal:
+    """A number that a broker may leave out when it is zero."""
+    return ZERO if value is None or value == "" else to_decimal(value)
+
+
+def wait_seconds(retry_after: object) -> float:
+    """How long to stay away after a rate limit, within reason."""
+    try:
+        return float(min(max(to_decimal(retry_after), Decimal(1)), Decimal(3600)))
+    except ValueError:
+        return 5.0
+
+
+@contextmanager
+def reading(venue: str) -> Iterator[None]:
+    """Compute in the product's context, and take an answer of the wrong shape for no answer."""
+    try:
+        with localcontext(ARITHMETIC):
+            yield
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+        raise VenueError(
+            f"{venue} gave an answer that cannot be read ({type(error).__name__})"
+        ) from error

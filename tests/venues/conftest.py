@@ -1,0 +1,33 @@
+import socket
+from contextlib import closing
+
+import pytest
+
+from tests.venues.alpaca_broker import AlpacaBroker
+from tests.venues.exchange_brokers import BinanceBroker, OkxBroker
+from tests.venues.paper_broker import PaperBroker
+
+SERVERS = {"alpaca": AlpacaBroker, "binance": BinanceBroker, "okx": OkxBroker}
+
+
+@pytest.fixture(autouse=True)
+def loopback_only(monkeypatch):
+    """A URL that still pointed at a real broker fails the test before any name is resolved."""
+    resolve = socket.getaddrinfo
+
+    def guarded(host, *rest, **options):
+        if host != "127.0.0.1":
+            pytest.fail(f"a client tried to reach {host}")
+        return resolve(host, *rest, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", guarded)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+@pytest.fixture(params=["paper", *SERVERS])
+def broker(request, tmp_path):
+    """Each broker in turn, with its market last traded at 101."""
+    name = request.param
+    with closing(PaperBroker(tmp_path / "state") if name == "paper" else SERVERS[name]()) as broker:
+        broker.trade(101)
+        yield broker
