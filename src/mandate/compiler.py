@@ -10,6 +10,7 @@ from mandate import declarations
 from mandate.compiled import Mandate
 from mandate.controls import AccountCeiling, Allow, Control, Hours
 from mandate.diagnostics import Diagnostic, MandateError
+from mandate.lint import warnings
 from mandate.parser import parse_line
 from mandate.report import Line, Mistake, Node, Report, closest
 from mandate.source import plain_text, split_lines
@@ -38,10 +39,10 @@ def compile_mandate(text: str, *, name: str = "<mandate>") -> Mandate:
 def check_mandate(text: str, *, name: str = "<mandate>") -> list[Diagnostic]:
     """The errors of a text or, if it compiles, its warnings."""
     try:
-        compilation(text, name)
+        compiled = compilation(text, name)
     except MandateError as error:
         return error.diagnostics
-    return []
+    return warnings(compiled.mandate, compiled.statements, name)
 
 
 def compilation(text: str, name: str) -> Compilation:

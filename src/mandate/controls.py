@@ -254,11 +254,11 @@ class Hours(_Control):
 
     def open_minutes(self) -> frozenset[int]:
         """The minutes of the local week that are open, counted from Monday 00:00."""
-        minutes: set[int] = set()
+        minutes = 0  # One bit each: a schedule can have thousands of spans.
         for span in self.spans:
             end = span.end_minute + (1440 if span.end_minute <= span.start_minute else 0)
-            minutes.update((span.day * 1440 + m) % 10080 for m in range(span.start_minute, end))
-        return frozenset(minutes)
+            minutes |= ((1 << end) - (1 << span.start_minute)) << span.day * 1440
+        return frozenset(m % 10080 for m, bit in enumerate(f"{minutes:b}"[::-1]) if bit == "1")
 
     def text(self, currency: str) -> str:
         """One line for each range of times."""

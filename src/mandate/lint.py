@@ -1,0 +1,137 @@
+"""Warnings: what compiles, but is probably not what the owner meant."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain
+
+from lark import Token
+
+from mandate import controls as c
+from mandate import literals
+from mandate.bounds import Bounds, bound_of
+from mandate.compiled import Mandate
+from mandate.diagnostics import Diagnostic
+from mandate.report import Mistake, Report, closest, parts, quoted, tokens
+from mandate.statements import Guidance, Statement
+from mandate.symbols import is_option, quote_currency, squashed
+
+_Found = Iterator[tuple[Statement, Mistake]]
+
+_READS_LIKE_A_LIMIT = re.compile(
+    r"[$€£¥] ?[0-9]|[0-9] ?(%|(k|percent|usd|dollars|shares|units)\b)"
+    r"|\b(never|must|do not|don't|at most|no more than|max|maximum|only (trade|buy)|no short\w*)\b",
+    re.IGNORECASE,
+)
+_ASSET_CLASSES = {"OPTIONS", "CRYPTO", "FUTURES", "STOCKS", "ETFS", "LEVERAGE", "MARGIN"}
+
+
+def warnings(mandate: Mandate, statements: list[Statement], name: str) -> list[Diagnostic]:
+    report = Report(name)
+    checks = (_freshness, _dead_controls, _contested, _wording, _refused_symbols, _list_words)
+    for statement, mistake in chain.from_iterable(check(mandate, statements) for check in checks):
+        report.add(statement.line, mistake, "warning")
+        if report.full:
+            break
+    return report.diagnostics
+
+
+def _freshness(mandate: Mandate, statements: list[Statement]) -> _Found:
+    if not any(isinstance(control, c.RequirePrice) for control in mandate.controls):
+        first = next(s for s in statements if isinstance(s.meaning, c.AccountCeiling))
+        message = "no price freshness is required, so ceilings may be judged at an old mark"
+        yield first, Mistake(first.node, message, "add `require price newer than 60s`")
+
+
+def _dead_controls(mandate: Mandate, statements: list[Statement]) -> _Found:
+    by_line = {statement.line.number: statement for statement in statements}
+    bounds = [bound_of(control, mandate) for control in mandate.controls]
+    index = Bounds(bounds)
+    for bound in bounds:
+        if other := index.implying(bound):
+            statement = by_line[bound.control.line]
+            stricter = quoted(other.control.text(mandate.currency))
+            message = f"this control is dead: {stricter} on line {other.control.line} is at least as strict"
+            help = "no line overrides another: remove this one, or narrow the other with `except`"
+            yield statement, Mistake(statement.node, message, help)
+
+
+def _contested(mandate: Mandate, statements: list[Statement]) -> _Found:
+    allows = (control for control in mandate.controls if isinstance(control, c.Allow))
+    allowed = mandate.members(next(allows, c.Allow(names=())).names)
+    for statement in statements:
+        if isinstance(statement.meaning, c.DenySymbols):
+            for token in tokens(statement.node, "SYMBOL", "STRING", "GROUP_NAME"):
+                if both := mandate.members((literals.name(token),)) & allowed:
+                    message = f"{min(both)} is both allowed and denied"
+                    yield statement, Mistake(token, message, "it is refused: take it off one list")
+
+
+def _wording(mandate: Mandate, statements: list[Statement]) -> _Found:
+    for statement in statements:
+        said, last = statement.meaning, tokens(statement.node)[-1]
+        if isinstance(said, Guidance) and _READS_LIKE_A_LIMIT.search(said.text):
+            message = "this guidance reads like a limit, but guidance is not enforced"
+            yield statement, Mistake(last, message, "write it as a control: `ceiling`, `deny`")
+        span = said.spans[0] if isinstance(said, c.Hours) else None
+        if span and span.end_minute < span.start_minute < 12 * 60:
+            message = "these hours run through the night into the next morning"
+            yield statement, Mistake(last, message, "times use the 24-hour clock: 4pm is 16:00")
+
+
+def _symbols(statements: list[Statement]) -> Iterator[tuple[Statement, Token, str]]:
+    for statement in statements:
+        if statement.node.data not in ("name", "guidance", "timezone"):
+            for token in tokens(statement.node, "SYMBOL", "STRING"):
+                yield statement, token, literals.symbol(token)
+
+
+def _refused_symbols(mandate: Mandate, statements: list[Statement]) -> _Found:
+    """Symbols that the mandate names, and that the gate refuses all the same."""
+    denies = (control for control in mandate.controls if isinstance(control, c.DenySymbols))
+    told = set[str]().union(*(mandate.members(control.names) for control in denies))
+    # For each spelling, its first instrument with an `instrument` line and its first without.
+    seen: dict[str, dict[bool, str]] = defaultdict(dict)
+    for statement, token, written in _symbols(statements):
+        symbol, declared = mandate.resolve(written), mandate.instrument(written)
+        alike = seen[squashed(written)]
+        twins = [s for has, s in alike.items() if s != symbol and not (has and declared)]
+        alike.setdefault(declared is not None, symbol)
+        if twins:
+            main, alias = sorted((written, twins[0]), key=len, reverse=True)
+            message = f"{written} looks like {twins[0]}, so orders in both are refused"
+            help = f"add `instrument {main} alias {alias}`, or give each its own `instrument` line"
+        elif symbol in told:
+            continue
+        elif mandate.is_foreign(symbol):
+            message = f"{symbol} is quoted in {quote_currency(symbol)}, so its orders are refused"
+            help = f"use a pair in {mandate.currency}, or add a one-to-one currency to `currency`"
+        elif is_option(symbol) and not (declared and declared.multiplier):
+            message = f"{symbol} looks like an option, and is refused until it has a multiplier"
+            help = f"add `instrument {symbol} multiplier 100`"
+        else:
+            continue
+        told.add(symbol)
+        yield statement, Mistake(token, message, help)
+
+
+def _list_words(mandate: Mandate, statements: list[Statement]) -> _Found:
+    """Words that are read as tickers, though they look like more."""
+    groups = {group.name for group in mandate.groups}
+    for statement, token, symbol in _symbols(statements):
+        if token.type == "STRING" or statement.node.data in ("group", "instrument"):
+            continue
+        denies = statement.node.data == "deny"
+        alone = denies and len(parts(statement.node, "names")[0].children) == 1
+        if f"@{token.lower()}" in groups:
+            help = f"did you mean `@{token.lower()}`?"
+        elif denies and symbol in c.DENY_WORDS:
+            help = f"did you mean `{c.DENY_WORDS[symbol]}` on a line of its own?"
+        elif alone and len(symbol) > 4 and closest(symbol, ["short"], 0.8):
+            help = "did you mean `deny short`?"
+        elif symbol in _ASSET_CLASSES:
+            help = "a list holds symbols, not kinds of asset: list those you mean."
+        else:
+            continue
+        message = f"{quoted(token)} is read as the ticker {symbol}"
+        yield statement, Mistake(token, message, f"{help} For the ticker, use quotes")
