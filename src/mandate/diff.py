@@ -153,11 +153,7 @@ def _changed(first: Bound, second: Bound, before: str, after: str) -> str:
 
 def _instruments(old: Mandate, new: Mandate) -> _Found:
     before, after = ({item.symbol: item for item in m.instruments} for m in (old, new))
-    spellings = Counter(
-        spelling
-        for item in new.instruments
-        for spelling in {squashed(name) for name in (item.symbol, *item.aliases)}
-    )
+    were_apart, are_apart = _declared_apart(old), _declared_apart(new)
     for symbol in sorted(before.keys() | after.keys()):
         first, second = (side.get(symbol) or Instrument(symbol=symbol) for side in (before, after))
         if first.step != second.step:
@@ -173,8 +169,20 @@ def _instruments(old: Mandate, new: Mandate) -> _Found:
                 "mixed",
                 f"{alias} {'now' if alias in second.aliases else 'no longer'} means {symbol}",
             )
-        if symbol not in before and spellings[squashed(symbol)] > 1:
-            yield "looser", f"{symbol} is now declared apart from the symbol that it looks like"
+        if symbol not in after and symbol in were_apart:
+            yield "tighter", f"{symbol} is no longer declared apart from its look-alike"
+        if symbol not in before and symbol in are_apart:
+            yield "looser", f"{symbol} is now declared apart from its look-alike"
+
+
+def _declared_apart(mandate: Mandate) -> set[str]:
+    """The instruments that share a spelling, separators aside, with another declared one."""
+    spellings = Counter(
+        spelling
+        for item in mandate.instruments
+        for spelling in {squashed(name) for name in (item.symbol, *item.aliases)}
+    )
+    return {item.symbol for item in mandate.instruments if spellings[squashed(item.symbol)] > 1}
 
 
 def _splits(step: Decimal | None, other: Decimal | None) -> bool:

@@ -51,7 +51,7 @@ def _dead_controls(mandate: Mandate, statements: list[Statement]) -> _Found:
         if other := index.implying(bound):
             statement = by_line[bound.control.line]
             stricter = quoted(other.control.text(mandate.currency))
-            message = f"this control is dead: {stricter} on line {other.control.line} is at least as strict"
+            message = f"this control is dead: line {other.control.line}, {stricter}, covers it"
             help = "no line overrides another: remove this one, or narrow the other with `except`"
             yield statement, Mistake(statement.node, message, help)
 

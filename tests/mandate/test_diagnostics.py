@@ -1,0 +1,121 @@
+import pickle
+
+import pytest
+
+from mandate import MandateError, check_mandate, compile_mandate
+from mandate.limits import MAX_DIAGNOSTICS, MAX_LINES, MAX_TEXT_BYTES
+from tests.mandate.texts import BASE
+
+# The lines, the underlined text, part of the message, part of the help.
+ERRORS = [
+    ("celing order $5", "celing", "does not start", "`ceiling`?"),
+    ("max order $5", "max", "does not start", "`ceiling`?"),
+    ("allowed AAPL", "allowed", "does not start", "`allow`?"),
+    ("// note", "//", "does not start", "starts with #"),
+    ("ceiling positon $5", "positon", "expected", "`position`?"),
+    ("ceiling position $5 exept SPY", "exept", "unknown word", "`except`?"),
+    ("ceiling position 500", "500", "not a plain number", "500 units"),
+    ("ceiling position 5 shares", "shares", "unknown word", "`units`"),
+    ("ceiling position 1.500 units", "1.500", "ambiguous", "1,500 or 1.5"),
+    ("ceiling order $8.000", "8.000", "two things", "8,000 or 8"),
+    ("ceiling order $8,00", "8,00", "two things", "three digits"),
+    ("ceiling order -$5", "-$5", "negative", "minus"),
+    ("ceiling order $-5", "-5", "negative", "minus"),
+    ("ceiling order $1e9", "1e9", "not a usable number", "15 digits"),
+    ("ceiling order €5", "€", "not this mandate's currency", "in USD"),
+    ("ceiling order $５", "５", "digit outside ASCII", "0 to 9"),
+    ("ceiling order 5 per day", "order", "size of one order", "`orders`?"),
+    ("ceiling account 3x", "x", "unknown word", "300% of equity"),
+    ("ceiling account 40%", "40%", "plain percentage", "40% of equity"),
+    ("ceiling account $5 for A", "for A", "takes no scope", "ceiling exposure"),
+    ("ceiling exposure $5", "ceiling exposure $5", "needs a scope", "for @tech"),
+    ("ceiling orders 1.5 per day", "1.5", "count", "whole number"),
+    ("ceiling orders 5 per hour", "hour", "expected", "rolling 1h"),
+    ("ceiling orders 5 per rolling 32d", "32d", "cannot last", "31 days"),
+    ("ceiling loss $5 per rolling 1h", "per rolling 1h", "not over a rolling", "per day"),
+    ("require price newer than 60", "60", "not a duration", "90s"),
+    ("require 0 owners", "0", "count", "1 to 16"),
+    ("allow AAPL MSFT", "MSFT", "expected a comma", "comma between"),
+    ("allow AAPL,", "", "end of the line", "last comma"),
+    ("allow \u212aO", "\u212a", "not ASCII", "use ASCII"),
+    ("group @tech = A\nallow @teck", "@teck", "unknown group", "`@tech`?"),
+    ("group @a = @a", "@a", "contains itself", "symbols themselves"),
+    ("group @a = A B\nallow @a", "B", "expected a comma", "comma between"),
+    ("deny shorts", "shorts", "ticker", "`deny short`?"),
+    ("deny short selling", "selling", "expected", "`deny short` alone"),
+    ("timezone New York", "New York", "unknown timezone", "America/New_York`?"),
+    ("timezone UTC\ntimezone CET", "timezone CET", "contradicts line 3", "keep one"),
+    ("instrument A alias B\ninstrument B", "instrument B", "which instrument B", "keep one"),
+    ("instrument A step 0", "0", "above zero", "0.01"),
+    ("hours mon-fry 09:00-10:00", "fry", "unknown day", "`friday`?"),
+    ("hours mon 09:00-25:00", "25:00", "time of day", "23:59"),
+    ("hours mon 9:30am-4pm", "am-4pm", "expected", "24-hour"),
+    ("expires 01/02/2030", "01/02/2030", "not a date", "2030-12-31"),
+    ("expires 2030-02-30", "2030-02-30", "no day", "YYYY-MM-DD"),
+    ("expires 2030-01-01 10:00", "2030-01-01 10:00", "no timezone", "Z"),
+    ("agent may amend mandate", "amend", "cannot be granted", "owner's signature"),
+    ("agent may report book", "report", "cannot be granted", "venue"),
+    ("worker may execute orders", "execute", "cannot be granted", "propose orders"),
+    ("owner may not amend mandate", "owner", "cannot change", "`agent` and `worker`"),
+    ("agent may observe log\nagent may not observe log", "agent may not observe log", "line 3", ""),
+    ('guidance "open', '"open', "no closing quote", "same line"),
+    ("# a \u202e b", "\u202e", "bidirectional", "remove it"),
+    ("# a \u2028deny short", "\u2028", "invisible", "remove it"),
+]
+WARNINGS = [
+    ("ceiling account $9k", "ceiling account $9k", "dead: line 1", "overrides"),
+    ("ceiling position $9k", "ceiling position $9k", "dead: line 1", "overrides"),
+    ("ceiling order $5\nceiling order $6 for A", "ceiling order $6 for A", "dead", "except"),
+    ("allow A, B\ndeny B", "B", "both allowed and denied", "refused"),
+    ('guidance "Stay under $500"', '"Stay under $500"', "not enforced", "control"),
+    ("allow BTC/USD, BTCUSD", "BTCUSD", "looks like", "instrument BTC/USD alias BTCUSD"),
+    ("allow ETH/BTC", "ETH/BTC", "quoted in BTC", "currency"),
+    ("allow AAPL261218C00200000", "AAPL261218C00200000", "option", "multiplier 100"),
+    ("group @tech = A\ndeny tech", "tech", "ticker", "`@tech`?"),
+    ("deny short, GME", "short", "ticker", "`deny short`"),
+    ("deny options", "options", "ticker", "kinds of asset"),
+    ("hours mon 9:30-4:00", "4:00", "through the night", "16:00"),
+]
+
+
+@pytest.mark.parametrize(
+    ("severity", "lines", "underlined", "message", "help"),
+    [("error", *row) for row in ERRORS] + [("warning", *row) for row in WARNINGS],
+)
+def test_diagnostic(severity, lines, underlined, message, help):
+    (found,) = check_mandate(BASE + lines)
+    assert (found.severity, found.underlined) == (severity, underlined)
+    assert message in found.message
+    assert help in found.help
+
+
+def test_look_alikes_that_are_both_declared_get_no_warning():
+    assert check_mandate(BASE + "instrument BRK.B\ninstrument BRKB") == []
+
+
+def test_the_account_ceiling_and_freshness_are_asked_for():
+    assert "no `ceiling account`" in check_mandate("")[0].message
+    assert "freshness" in check_mandate("ceiling account $1")[0].message
+
+
+def test_all_errors_come_at_once_without_echoes():
+    with pytest.raises(MandateError) as caught:
+        compile_mandate("\tceling account €5\nallow @x\ncurrency EUR;\nfloor cash €1", name="a")
+    assert [found.line for found in caught.value.diagnostics] == [1, 2, 3]
+    assert str(pickle.loads(pickle.dumps(caught.value))).startswith(
+        "a:1:2: error: `celing` does not start a statement\n"
+        "  1 |  celing account €5\n"
+        "    |  ^^^^^^\n"
+        "    = help: did you mean `ceiling`?\n"
+    )
+
+
+def test_limits():
+    assert "256 KiB" in check_mandate("#" * (MAX_TEXT_BYTES + 1))[0].message
+    assert "5,000 lines" in check_mandate("\n" * (MAX_LINES + 1))[0].message
+    assert check_mandate(BASE + "\n" * (MAX_LINES - 2)) == []
+    found = check_mandate("allow\n" * MAX_LINES)
+    assert len(found) == MAX_DIAGNOSTICS + 1
+    assert "not shown" in found[-1].message
+    group = "group @a = " + ",".join(f"S{number}" for number in range(1000))
+    assert "250,000" in check_mandate(BASE + group + "\ndeny @a" * 250)[0].message
