@@ -1,0 +1,182 @@
+"""Applies the events that move the book."""
+
+from datetime import datetime
+from decimal import Decimal
+
+from authority.core import events as e
+from authority.core.book import set_mark
+from authority.core.entry import Entry
+from authority.core.holding import ZERO, BookOrder, Holding, Replacement
+from authority.core.state import State
+from authority.core.values import EXIT_SUFFIX
+from authority.core.windows import Move
+from mandate.numbers import PLACES, plain
+
+_ONE = Decimal(1)
+_FINEST = Decimal(f"1e-{PLACES}")
+
+
+def admitted(state: State, event: e.Admitted, entry: Entry) -> None:
+    order = BookOrder(
+        event.order,
+        event.sender,
+        event.symbol,
+        event.side,
+        event.quantity,
+        event.price,
+        entry.position,
+        entry.time,
+        event.limit,
+        event.trigger,
+        event.stop_loss,
+        event.take_profit,
+        event.evidence,
+        event.reducing,
+    )
+    state.book.restore_order(order)
+    state.history.record("orders", Move(entry.time, order.symbol, _ONE), entry.time)
+
+
+def replacement_admitted(state: State, event: e.ReplacementAdmitted, entry: Entry) -> None:
+    order = state.book.orders[event.order]
+    state.standing.held.pop(order.id, None)
+    with state.book.changing(order.symbol) as holding:
+        holding.release(order)
+        order.replacement = Replacement(
+            event.quantity,
+            event.limit,
+            event.price,
+            event.reducing,
+            event.sender,
+            entry.position,
+            entry.time,
+        )
+        holding.reserve(order)
+    if event.counted:
+        state.history.record("orders", Move(entry.time, order.symbol, _ONE), entry.time)
+
+
+def replacement_settled(state: State, event: e.ReplacementSettled, entry: Entry) -> None:
+    order = state.book.orders[event.order]
+    with state.book.changing(order.symbol) as holding:
+        holding.release(order)
+        new, order.replacement = order.replacement, None
+        if new and not event.rejected:
+            order.quantity, order.limit = new.quantity, new.limit
+            order.price, order.reducing = new.price, new.reducing
+        _put_back(state, holding, order)
+
+
+def cancel_requested(state: State, event: e.CancelRequested, entry: Entry) -> None:
+    state.book.orders[event.order].cancel_requested = True
+
+
+def closed(state: State, event: e.OrderClosed, entry: Entry) -> None:
+    order = state.book.orders[event.order]
+    with state.book.changing(order.symbol) as holding:
+        holding.release(order)
+        order.price, order.reducing = order.reserved_price, not order.adds_turnover
+        order.replacement = None
+        order.quantity = max(event.filled or ZERO, order.filled)
+        order.closing = True
+        _put_back(state, holding, order)
+
+
+def marked(state: State, event: e.Marked, entry: Entry) -> None:
+    for symbol, price in event.prices.items():
+        with state.book.changing(symbol) as holding:
+            set_mark(holding, price, event.time)
+
+
+def filled(state: State, event: e.Filled, entry: Entry) -> None:
+    book = state.book
+    _remember(state, f"fill/{event.fill}", event.digest)
+    units = event.quantity if event.side == "buy" else -event.quantity
+    order = state.order(event.order) if event.order else None
+    with book.changing(event.symbol) as holding:
+        set_mark(holding, event.price, event.time)
+        paid = units * event.price * holding.multiplier
+        cash = -paid - event.fee if holding.multiplier else ZERO
+        if _moved(state, Move(event.time, event.symbol, abs(paid), units, cash), entry.time):
+            holding.position += units
+        if order is None:
+            return
+        is_open = order.id in book.orders
+        if is_open:
+            holding.release(order)
+        order.filled += event.quantity
+        order.cost += event.quantity * event.price
+        if is_open:
+            _put_back(state, holding, order)
+        else:
+            state.retire(order)
+        if not order.is_exit and (order.stop_loss or order.take_profit):
+            _open_exit(state, holding, order)
+
+
+def stated(state: State, event: e.Stated, entry: Entry) -> None:
+    book = state.book
+    book.cash, book.statement_time = event.cash, event.time
+    booked = book.positions()
+    for symbol in sorted(booked.keys() | event.positions):
+        if booked.get(symbol) != event.positions.get(symbol):
+            with book.changing(symbol) as holding:
+                holding.position = event.positions.get(symbol, ZERO)
+
+
+def transferred(state: State, event: e.Transferred, entry: Entry) -> None:
+    if event.transfer:
+        _remember(state, f"transfer/{event.transfer}", plain(event.amount))
+    _moved(state, Move(event.time, "", ZERO, ZERO, event.amount), entry.time)
+    state.standing.losses.transfer(event.amount, event.time)
+
+
+def _remember(state: State, key: str, content: str) -> None:
+    before = state.archive.get(key)
+    state.archive.put(key, f"{before} {content}" if before else content)
+
+
+def _moved(state: State, move: Move, now: datetime) -> bool:
+    """Journal a fill or transfer and move cash. False if the statement already holds it."""
+    book = state.book
+    state.history.record("moves", move, now)
+    book.moved_time = max(book.moved_time or move.time, move.time)
+    if book.statement_time is not None and move.time < book.statement_time:
+        return False
+    book.cash += move.cash
+    return True
+
+
+def _put_back(state: State, holding: Holding, order: BookOrder) -> None:
+    """Reserve what is left of a released order, or retire it if nothing is."""
+    if order.reserved:
+        state.book.orders[order.id] = order
+        holding.reserve(order)
+    else:
+        state.book.orders.pop(order.id, None)
+        state.standing.held.pop(order.id, None)
+        state.retire(order)
+
+
+def _open_exit(state: State, holding: Holding, parent: BookOrder) -> None:
+    before = state.order(parent.id + EXIT_SUFFIX)
+    exit_order = BookOrder(
+        parent.id + EXIT_SUFFIX,
+        parent.sender,
+        parent.symbol,
+        "sell" if parent.side == "buy" else "buy",
+        parent.filled,
+        (parent.cost / parent.filled).quantize(_FINEST).normalize(),
+        parent.permit,
+        parent.admitted,
+        stop_loss=parent.stop_loss,
+        take_profit=parent.take_profit,
+        reducing=True,
+        is_exit=True,
+    )
+    if before:
+        exit_order.filled, exit_order.cost = before.filled, before.cost
+        if before.id in state.book.orders:
+            holding.release(before)
+            exit_order.cancel_requested = before.cancel_requested and not before.closing
+    _put_back(state, holding, exit_order)

@@ -1,0 +1,161 @@
+"""`decide`: the one way from a verified command to a verdict. It changes nothing.
+
+1. `screen`: signature, command.expired and repeats. None of these is logged.
+2. duplicate, authority, quorum, and a malformed body.
+3. The rules of the command's own kind.
+"""
+
+from datetime import datetime
+from decimal import getcontext, setcontext
+from typing import NamedTuple
+
+from authority.core import (
+    acceptance,
+    amendments,
+    evidence,
+    governance,
+    matrix,
+    orders,
+    proposals,
+    reports,
+)
+from authority.core import commands as c
+from authority.core import events as e
+from authority.core.answers import Refusal, Verdict, accepted
+from authority.core.charter import Member
+from authority.core.records import Sorting
+from authority.core.state import State
+from mandate.numbers import ARITHMETIC
+
+
+class Inputs(NamedTuple):
+    """What the shell works out for `decide`, which runs neither sorter nor compiler."""
+
+    sorting: Sorting | None
+    # Why an amendment's text does not compile to its controls. Empty if it does.
+    miscompiled: str
+
+
+def screen(
+    state: State, command: c.Command, now: datetime
+) -> tuple[tuple[Member, ...], int | None]:
+    """Step 1: the signers, and the position of the first answer if the command is a repeat."""
+    signers = governance.identify(state.charter, command, now)
+    for signer in signers:
+        first = state.first_answer(signer.key, command.id)
+        if first and first[1] == command.content:
+            return signers, first[0]
+    return signers, None
+
+
+def decide(
+    state: State, command: c.Command, signers: tuple[Member, ...], now: datetime, inputs: Inputs
+) -> Verdict:
+    """Steps 2 and 3, for a command that `screen` has let through."""
+    callers = getcontext()
+    setcontext(ARITHMETIC)
+    try:
+        _check_ids(state, command, signers)
+        governance.check_signers(state.charter, command, signers, now)
+        return _by_kind(state, command, signers, now, inputs)
+    except Refusal as refusal:
+        return Verdict("refused", (refusal.violation,), None, refusal.events)
+    finally:
+        setcontext(callers)
+
+
+def check(state: State, sender: Member, order: c.Order, now: datetime) -> Verdict:
+    """The same steps for an order that is only asked about, and so needs no signed command."""
+    callers = getcontext()
+    setcontext(ARITHMETIC)
+    try:
+        if order.id is not None:
+            orders.check_unused(state, sender, order.id)
+        matrix.require(state.charter, sender, c.Order.needs, now)
+        return orders.place(state, sender, order, None, now)
+    except Refusal as refusal:
+        return Verdict("refused", (refusal.violation,))
+    finally:
+        setcontext(callers)
+
+
+def _check_ids(state: State, command: c.Command, signers: tuple[Member, ...]) -> None:
+    for signer in signers:
+        if state.first_answer(signer.key, command.id):
+            raise Refusal(
+                "duplicate",
+                f"The id {command.id} has been used for another command. Choose a new one.",
+            )
+    body = command.body
+    if isinstance(body, c.Order):
+        if body.id is not None:
+            orders.check_unused(state, signers[0], body.id)
+    elif isinstance(body, c.Dispatch):
+        acceptance.check_unused(state, body.task)
+
+
+def _by_kind(
+    state: State, command: c.Command, signers: tuple[Member, ...], now: datetime, inputs: Inputs
+) -> Verdict:
+    sender = signers[0]
+    match body := command.body:
+        case None:
+            raise Refusal("invalid", command.fault)
+        case c.Order():
+            if command.kind == c.Check.kind:
+                return orders.place(state, sender, body, None, now)
+            if body.id is None:
+                raise Refusal("invalid", "id: an order needs an id.")
+            return orders.place(state, sender, body, body.id, now)
+        case c.Fill():
+            return reports.fill(state, body, now)
+        case c.Prices():
+            return reports.prices(state, body, now)
+        case c.Closed():
+            return reports.closed(state, body)
+        case c.Cancel():
+            return orders.cancel(state, sender, body, now)
+        case c.Replace():
+            return orders.replace(state, sender, body, now)
+        case c.Replaced():
+            return reports.replaced(state, body)
+        case c.Abstain():
+            return accepted(e.Abstained(symbol=state.book.mandate.resolve(body.symbol)))
+        case c.Statement():
+            return reports.statement(state, body, now)
+        case c.Transfer():
+            return reports.transfer(state, body, now)
+        case c.Dispatch():
+            return acceptance.dispatch(state, sender, body, now)
+        case c.Submit():
+            if inputs.sorting is None:
+                raise Refusal("invalid", "The submission's sentences were not sorted.")
+            return acceptance.submit(state, sender, body, inputs.sorting, now)
+        case c.Accept():
+            return acceptance.accept(state, body, now)
+        case c.Transition():
+            return acceptance.transition(state, body, now)
+        case c.Summarise():
+            return evidence.summarise(state, sender, body, now)
+        case c.Propose():
+            return proposals.propose(state, sender, body, now)
+        case c.Comment():
+            return proposals.comment(state, body.proposal, body.reason)
+        case c.Dismiss():
+            filed = proposals.open_proposal(state, body.proposal)
+            return accepted(e.ProposalClosed(proposal=filed.id, adopted=False))
+        case c.Approve():
+            return orders.approve(state, signers, body, now)
+        case c.Halt():
+            return orders.halt(state, body)
+        case c.Resume():
+            if body.stop != state.standing.stop:
+                raise Refusal(
+                    "stale",
+                    f"The latest halt or trip is entry {state.standing.stop}, not {body.stop}."
+                    " Look at it and sign a new resume.",
+                )
+            return accepted(e.Resumed())
+        case c.Amend():
+            return amendments.amend(state, command, body, inputs.miscompiled, now)
+    return accepted(*governance.authorise(state.charter, command, now))

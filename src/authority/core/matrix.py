@@ -1,0 +1,33 @@
+"""The authority matrix. Every command and every read asks it; what is not granted is refused."""
+
+from datetime import datetime
+
+from authority.core.answers import Permission, Refusal
+from authority.core.charter import Charter, Member
+from mandate.roles import SUBJECTS, Power
+
+
+def allows(charter: Charter, member: Member, power: Power, now: datetime) -> bool:
+    return power in charter.in_force(now).powers[member.role]
+
+
+def may(charter: Charter, member: Member, power: Power, now: datetime) -> Permission:
+    """The same answer as `allows`, with its reason."""
+    verb, subject = power
+    if subject not in SUBJECTS.get(verb, ()):
+        return Permission(False, f"nobody may {verb} {subject}: there is no such power", None)
+    allowed = allows(charter, member, power, now)
+    says = f"{member.name} may {'' if allowed else 'not '}{verb} {subject}"
+    version = charter.in_force(now)
+    for grant in version.mandate.grants:
+        if (grant.role, grant.verb, grant.subject) == (member.role, verb, subject):
+            where = f"line {grant.line} of mandate version {version.number}"
+            return Permission(allowed, f"{says}: {where} says `{grant.text()}`", version.entry)
+    holds = "has" if allowed else "lacks"
+    reason = f"{says}: entry {member.entry} enrolled it as {member.role}, which {holds} that power"
+    return Permission(allowed, reason, member.entry)
+
+
+def require(charter: Charter, member: Member, power: Power, now: datetime) -> None:
+    if not allows(charter, member, power, now):
+        raise Refusal("authority", f"{may(charter, member, power, now).reason}.")

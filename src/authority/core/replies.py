@@ -1,0 +1,61 @@
+"""Cuts an answer down to what its reader may observe."""
+
+from collections.abc import Set
+
+from authority.core import events as e
+from authority.core.answers import Decision, Verdict
+from authority.core.commands import Abstain, Cancel, Check, Order, Replace
+from authority.core.entry import Entry
+from mandate.roles import Power
+
+_ORDER_KINDS = frozenset({Order.kind, Check.kind, Replace.kind, Cancel.kind, Abstain.kind})
+_TELL_NOTHING_OF_THE_BOOK = frozenset({"duplicate", "authority"})
+
+
+def to_order(verdict: Verdict, powers: Set[Power], order_id: str | None) -> Decision:
+    """The answer about an order. Who may not observe the book gets rule codes and no figures."""
+    outcome, violations, fit, events = verdict
+    if ("observe", "book") in powers:
+        return Decision(outcome, violations, fit, order_id, None, False, events)
+    return Decision(outcome, tuple(map(_code_only, violations)), None, order_id)
+
+
+def to_command(entry: Entry, powers: Set[Power]) -> Decision:
+    verdict = Verdict(entry.outcome, entry.violations, entry.fit, entry.events)
+    if entry.kind in _ORDER_KINDS:
+        decision = to_order(verdict, powers, _subject(entry))
+    else:
+        events = entry.events
+        if ("observe", "evidence") not in powers:
+            # A claim's scores could tell a worker what a private source says.
+            events = tuple(v for v in events if not isinstance(v, e.Claimed | e.Summarised))
+        decision = Decision(entry.outcome, entry.violations, entry.fit, _subject(entry))
+        decision.events = events
+    decision.entry = entry.position
+    return decision
+
+
+def _code_only(violation: e.Violation) -> e.Violation:
+    if violation.rule in _TELL_NOTHING_OF_THE_BOOK:
+        return violation
+    return e.Violation(
+        rule=violation.rule, message="This key may not observe the book, so it gets no figures."
+    )
+
+
+def _subject(entry: Entry) -> str | None:
+    for event in entry.events:
+        match event:
+            case e.Admitted() | e.ReplacementAdmitted() | e.Held() | e.Lapsed():
+                return event.order
+            case e.CancelRequested() if entry.kind == Cancel.kind:
+                return event.order
+            case e.Read() | e.TaskAccepted() | e.TaskRefused():
+                return event.task
+            case e.Dispatched():
+                return event.task.task
+            case e.ProposalMade():
+                return event.proposal.id
+            case e.Summarised():
+                return event.summary.id
+    return entry.id.removeprefix("order:") if entry.kind == Order.kind else None

@@ -1,0 +1,105 @@
+"""Everything that `decide` reads: a fold over the log's entries."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+from pydantic import TypeAdapter
+
+from authority.core.archive import Archive
+from authority.core.book import Book
+from authority.core.charter import Charter
+from authority.core.commands import Order, Replace
+from authority.core.entry import NO_HASH
+from authority.core.holding import BookOrder
+from authority.core.losses import Losses
+from authority.core.values import HaltLevel
+from authority.core.windows import History
+
+if TYPE_CHECKING:
+    from authority.core.rulebook import Rulebook
+
+HOLD = timedelta(minutes=15)
+
+_BOOK_ORDER = TypeAdapter(BookOrder)
+
+
+@dataclass(frozen=True, slots=True)
+class HeldOrder:
+    """An order or a replacement that waits for an owner. An approval names its `hash`."""
+
+    id: str
+    sender: str
+    terms: Order | Replace
+    value: Decimal
+    entry: int
+    hash: str
+    lapses: datetime
+
+
+@dataclass(slots=True)
+class Standing:
+    """The small facts of an account that are neither charter nor book."""
+
+    halt: HaltLevel | None = None
+    # The position of the latest halt or trip, which a resume must name.
+    stop: int = 0
+    trips: tuple[str, ...] = ()
+    losses: Losses = field(default_factory=Losses)
+    held: dict[str, HeldOrder] = field(default_factory=dict)
+    # When each instrument was last refused for lack of a price, oldest first.
+    wanted: dict[str, datetime] = field(default_factory=dict)
+    incidents: int = 0
+    open_proposals: int = 0
+
+
+class State:
+    def __init__(self, charter: Charter, time: datetime, archive: Archive) -> None:
+        self.charter = charter
+        self.position = 0
+        self.head = NO_HASH
+        self.time = time
+        self.archive = archive
+        self.standing = Standing()
+        self.book = Book(charter.permanent.mandate)
+        self.history = History(archive, charter.permanent.mandate)
+        # Derived from the above on first use, by mandate version.
+        self.rulebooks: dict[int, Rulebook] = {}
+
+    def follow_mandate(self) -> None:
+        """Rebuild what depends on the mandate. A temporary one cannot change the book."""
+        mandate = self.charter.permanent.mandate
+        self.book = self.book.under(mandate)
+        self.history = History(self.archive, mandate)
+        self.rulebooks = {}
+
+    def order(self, order_id: str) -> BookOrder | None:
+        """An order that is open, or a copy of one that once was open or held."""
+        if order := self.book.orders.get(order_id):
+            return order
+        stored = self.archive.get(f"order/{order_id}")
+        if stored is None:
+            return None
+        order = _BOOK_ORDER.validate_json(stored)
+        order.symbol = self.book.mandate.resolve(order.symbol)
+        return order
+
+    def retire(self, order: BookOrder) -> None:
+        stored = _BOOK_ORDER.dump_json(order, exclude_defaults=True)
+        self.archive.put(f"order/{order.id}", stored.decode())
+
+    def held(self, order_id: str, now: datetime) -> HeldOrder | None:
+        held = self.standing.held.get(order_id)
+        return held if held and now < held.lapses else None
+
+    def first_answer(self, key: str, command_id: str) -> tuple[int, str] | None:
+        """The position and content of the command that used up this signer's id."""
+        stored = self.archive.get(f"{key[:16]}/{command_id}")
+        if stored is None:
+            return None
+        position, content = stored.split()
+        return int(position), content
+
+    def use_id(self, key: str, command_id: str, position: int, content: str) -> None:
+        self.archive.put(f"{key[:16]}/{command_id}", f"{position} {content}")

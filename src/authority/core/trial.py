@@ -1,0 +1,63 @@
+"""An order weighed against the book: the figures that the controls compare with their bounds."""
+
+from datetime import datetime
+from decimal import Decimal
+
+from authority.core.commands import Order
+from authority.core.holding import ZERO, BookOrder, Holding
+
+
+class Trial:
+    """`own_*` are the order's terms. The rest is what it would count as, which for a replacement
+    is the higher quantity and price of old and new, in place of the original.
+    """
+
+    __slots__ = (
+        *("added_exposure", "added_turnover", "added_units", "added_value", "buy", "count"),
+        *("exposure", "holding", "now", "order", "own_price", "own_quantity", "own_value"),
+        *("price", "reducing", "value"),
+    )
+
+    def __init__(
+        self,
+        order: Order,
+        quantity: Decimal,
+        price: Decimal,
+        holding: Holding,
+        now: datetime,
+        original: BookOrder | None = None,
+    ) -> None:
+        self.order = order
+        self.holding = holding
+        self.now = now
+        self.count = 1
+        self.buy = buy = order.side == "buy"
+        self.own_quantity = quantity
+        self.own_price = price
+        self.own_value = value = quantity * price * holding.multiplier
+        side, other = (holding.buys, holding.sells) if buy else (holding.sells, holding.buys)
+        against = holding.position < ZERO if buy else holding.position > ZERO
+        if original is None:
+            self.added_units = quantity
+            self.added_value = self.added_turnover = value
+            worst = holding.worst(buy, quantity, price, None) if against else side.worst + value
+        else:
+            quantity, price = max(quantity, original.reserved), max(price, original.price)
+            value = quantity * price * holding.multiplier
+            self.added_units = quantity - original.reserved
+            self.added_value = value - original.reserved * original.price * holding.multiplier
+            self.added_turnover = value if original.reducing else self.added_value
+            worst = holding.worst(buy, quantity, price, original)
+        self.price = price
+        self.value = value
+        self.reducing = against and holding.would_reduce(buy, self.added_units)
+        self.exposure = exposure = worst if worst > other.worst else other.worst
+        self.added_exposure = exposure - holding.exposure
+
+    def exposure_units(self) -> Decimal:
+        holding = self.holding
+        long = holding.position + holding.buys.units
+        short = holding.position - holding.sells.units
+        if self.buy:
+            return max(abs(long + self.added_units), abs(short))
+        return max(abs(long), abs(short - self.added_units))
