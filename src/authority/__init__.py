@@ -1,1 +1,81 @@
-"""The gate."""
+"""A signed mandate and a pre-trade gate between a trading agent and its owner's money.
+
+The public interface is what `__all__` lists, here and in `authority.audit`, `authority.research`,
+`authority.scenarios` and `authority.venues`. Every other module may change.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from authority.account import Account
+    from authority.connection import connect
+    from authority.core.answers import Decision, Permission
+    from authority.core.commands import Amend, Claim, Enroll, Order, Resume, Revoke, Rotate, Source
+    from authority.core.entry import Envelope
+    from authority.core.events import Violation
+    from authority.errors import (
+        AuthorityError,
+        DamagedLogError,
+        InputError,
+        NotPermittedError,
+        UnavailableError,
+    )
+    from authority.founding import create_account
+    from authority.log.keys import Key
+    from authority.signing import read_command, sign, write_command
+
+__all__ = [
+    "Account",
+    "Amend",
+    "AuthorityError",
+    "Claim",
+    "DamagedLogError",
+    "Decision",
+    "Enroll",
+    "Envelope",
+    "InputError",
+    "Key",
+    "NotPermittedError",
+    "Order",
+    "Permission",
+    "Resume",
+    "Revoke",
+    "Rotate",
+    "Source",
+    "UnavailableError",
+    "Violation",
+    "connect",
+    "create_account",
+    "read_command",
+    "sign",
+    "write_command",
+]
+
+# Imported on first use, so that `authority --help` starts at once.
+_HOMES = {
+    "account": "Account",
+    "connection": "connect",
+    "core.answers": "Decision Permission",
+    "core.commands": "Amend Claim Enroll Order Resume Revoke Rotate Source",
+    "core.entry": "Envelope",
+    "core.events": "Violation",
+    "errors": "AuthorityError DamagedLogError InputError NotPermittedError UnavailableError",
+    "founding": "create_account",
+    "log.keys": "Key",
+    "signing": "read_command sign write_command",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _HOMES.items():
+            if name in names.split():
+                value = globals()[name] = getattr(
+                    importlib.import_module(f"authority.{module}"), name
+                )
+                return value
+        raise AttributeError(f"module 'authority' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

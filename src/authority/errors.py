@@ -1,7 +1,5 @@
 """What goes wrong for a caller. A refusal is no error: it is a falsy `Decision`."""
 
-from pydantic import ValidationError
-
 
 class AuthorityError(Exception):
     """Base of every error that is raised on purpose. The message names the cause and the fix."""
@@ -33,6 +31,8 @@ class DamagedLogError(AuthorityError):
 
 def describe(error: ValueError) -> str:
     """One line for a validation error: each field and what is wrong with it."""
+    from pydantic import ValidationError
+
     if not isinstance(error, ValidationError):
         return str(error)
     faults = []

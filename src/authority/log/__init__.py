@@ -1,0 +1,1 @@
+"""Keys, envelopes, signed lines and their store: where bytes become trusted, or do not."""

@@ -1,0 +1,101 @@
+"""An entry as the bytes that are stored and exported.
+
+    {"entry":ENTRY,"keyid":"KEY","sig":"SIGNATURE"}
+
+The gate signs ENTRY exactly as it stands, so nothing is ever serialised again to be verified. An
+entry's hash covers the whole line, signature included.
+"""
+
+import hashlib
+import re
+from base64 import b64decode, b64encode
+from dataclasses import dataclass
+
+from cryptography.exceptions import InvalidSignature
+from pydantic import ValidationError
+
+from authority.core.entry import FORMAT, Entry
+from authority.errors import DamagedLogError, InputError, describe
+from authority.log.envelopes import pae
+from authority.log.keys import Key, verify
+
+ENTRY = "application/vnd.mandate-authority.entry.v1+json"
+# The largest command, escaped, with the events that repeat its text.
+MAX_LINE_BYTES = 48 << 20
+
+_HEAD = b'{"entry":'
+_TAIL = re.compile(rb',"keyid":"([0-9a-f]{64})","sig":"([A-Za-z0-9+/]{85}[AQgw]==)"\}')
+_TAIL_BYTES = 173
+_FORMAT = re.compile(rb'\{"entry":\{"format":([0-9]{1,4}),')
+
+
+@dataclass(slots=True)
+class Line:
+    """A parsed line. Nothing in it is trusted until `check_signature` and the chain say so."""
+
+    raw: bytes
+    hash: str
+    key: str
+    entry: Entry
+
+
+def wrap(body: bytes, key: Key, payload_type: str) -> bytes:
+    signature = b64encode(key.sign(pae(payload_type, body)))
+    return b'%b%b,"keyid":"%b","sig":"%b"}' % (_HEAD, body, key.public.encode(), signature)
+
+
+def unwrap(raw: bytes) -> tuple[bytes, str, bytes]:
+    """The signed bytes, the key that claims to have signed them, and the signature in base64."""
+    tail = _TAIL.fullmatch(raw, max(0, len(raw) - _TAIL_BYTES))
+    if tail is None or not raw.startswith(_HEAD):
+        raise ValueError("it is not shaped like a signed entry")
+    return raw[len(_HEAD) : -_TAIL_BYTES], tail[1].decode(), tail[2]
+
+
+def verified(raw: bytes, payload_type: str) -> tuple[bytes, str]:
+    """The signed bytes and the key that signed them, or a ValueError."""
+    body, key, signature = unwrap(raw)
+    try:
+        verify(key, b64decode(signature), pae(payload_type, body))
+    except InvalidSignature:
+        raise ValueError("the gate's signature does not match it") from None
+    return body, key
+
+
+def seal(entry: Entry, key: Key) -> Line:
+    body = Entry.__pydantic_serializer__.to_json(entry, exclude_none=True, ensure_ascii=True)
+    raw = wrap(body, key, ENTRY)
+    return Line(raw, hashlib.sha256(raw).hexdigest(), key.public, entry)
+
+
+def parse(raw: bytes, position: int) -> Line:
+    """`position` is where the line was found, for the error."""
+    try:
+        body, key, _ = unwrap(raw)
+        entry = Entry.model_validate_json(body)
+    except ValueError as error:
+        _check_format(raw)
+        fault = describe(error) if isinstance(error, ValidationError) else str(error)
+        raise DamagedLogError(position, fault) from None
+    return Line(raw, hashlib.sha256(raw).hexdigest(), key, entry)
+
+
+def check_signature(raw: bytes, position: int) -> None:
+    try:
+        verified(raw, ENTRY)
+    except ValueError as error:
+        raise DamagedLogError(position, str(error)) from None
+
+
+def _check_format(raw: bytes) -> None:
+    stated = _FORMAT.match(raw)
+    if stated is None or int(stated[1]) <= FORMAT:
+        return
+    try:
+        verified(raw, ENTRY)
+    except ValueError:
+        return  # Damage that happens to look like a later format.
+    raise InputError(
+        f"the log has format {int(stated[1])}, and this release reads format {FORMAT}: upgrade"
+        " mandate-authority"
+    )
