@@ -1,1 +1,6 @@
-"""What an auditor does with a log or a trade file."""
+"""What an auditor does with a log: export it, verify it, restore it."""
+
+from authority.audit.exports import export
+from authority.audit.verification import Difference, Fault, Verification, verify
+
+__all__ = ["Difference", "Fault", "Verification", "export", "verify"]

@@ -1,0 +1,85 @@
+"""Compares what an entry recorded with what the rules decide, and tells a lie from a change."""
+
+from authority.core.answers import Verdict
+from authority.core.charter import Charter
+from authority.core.commands import Approve, Check, Order, Replace, Resume
+from authority.core.entry import RULES_VERSION, Entry
+from authority.core.events import Event, IncidentRaised, Violation
+from mandate import controls as c
+from mandate.numbers import plain
+from mandate.times import TZDATA_VERSION
+
+_JUDGED_KINDS = frozenset({Order.kind, Check.kind, Replace.kind, Approve.kind})
+
+
+def disagreement(entry: Entry, verdict: Verdict) -> str | None:
+    """How the two differ in anything but the wording of messages."""
+    recorded, decided = _facts(entry.violations), _facts(verdict.violations)
+    if entry.outcome != verdict.outcome or [f[0] for f in recorded] != [f[0] for f in decided]:
+        return f"it is recorded as {_answer(entry)}, and the rules give {_answer(verdict)}"
+    if recorded != decided:
+        rule = next(one[0] for one, other in zip(recorded, decided, strict=True) if one != other)
+        return f"its figures for {rule} are not those that the rules give"
+    if entry.fit != verdict.fit:
+        return f"its fit is recorded as {_fit(entry)}, and the rules give {_fit(verdict)}"
+    if entry.events != verdict.events and _stored(entry.events) != _stored(verdict.events):
+        return "its events are not those that the rules give"
+    return None
+
+
+def excuse(entry: Entry, verdict: Verdict, charter: Charter, was_zoned: bool) -> str | None:
+    """The other version that the entry claims, if that could explain a disagreement.
+
+    `was_zoned`: a mandate so far has had a timezone other than UTC.
+    """
+    if claims_other_rules(entry):
+        return f"rules version {entry.rules}, where this release has {RULES_VERSION}"
+    if entry.tzdata != TZDATA_VERSION and was_zoned and _zones_explain(entry, verdict, charter):
+        return f"timezone data {entry.tzdata[:20]}, where this machine has {TZDATA_VERSION}"
+    return None
+
+
+def claims_other_rules(entry: Entry) -> bool:
+    return entry.rules != RULES_VERSION and entry.rules >= 1
+
+
+def _zones_explain(entry: Entry, verdict: Verdict, charter: Charter) -> bool:
+    controls = charter.in_force(entry.time).mandate.controls
+    zoned = {c.rule_code(control) for control in controls if _reads_the_calendar(control)}
+    recorded, decided = set(_facts(entry.violations)), set(_facts(verdict.violations))
+    differing = {str(fact[0]) for fact in recorded ^ decided}
+    if entry.kind == Resume.kind:
+        # A resume names the latest trip, and where a loss window ends decides which that is.
+        return differing == {"stale"} and "ceiling.loss" in zoned
+    if entry.kind not in _JUDGED_KINDS or not differing & zoned:
+        return False
+    # Only an order that passes every control can be held.
+    return differing - {"approval"} <= zoned and (entry.outcome == "accepted") != bool(recorded)
+
+
+def _reads_the_calendar(control: c.Control) -> bool:
+    if isinstance(control, c.OrdersCeiling | c.TurnoverCeiling):
+        return isinstance(control.window, str)
+    return isinstance(control, c.Hours | c.ExpiresOn | c.LossCeiling)
+
+
+def _facts(violations: tuple[Violation, ...]) -> list[tuple[object, ...]]:
+    return [(v.rule, v.line, v.bound, v.reached, v.place) for v in violations]
+
+
+def _stored(events: tuple[Event, ...]) -> list[dict[str, object]]:
+    return [
+        event.model_dump(
+            mode="json", exclude={"message"} if isinstance(event, IncidentRaised) else None
+        )
+        for event in events
+    ]
+
+
+def _answer(answer: Entry | Verdict) -> str:
+    rules = list(dict.fromkeys(violation.rule[:40] for violation in answer.violations))
+    return f"{answer.outcome} ({', '.join(rules[:20])})" if rules else answer.outcome
+
+
+def _fit(answer: Entry | Verdict) -> str:
+    return "none" if answer.fit is None else plain(answer.fit)

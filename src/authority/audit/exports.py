@@ -1,0 +1,118 @@
+"""An export: the log's signed lines in a file, one to a line."""
+
+import codecs
+import io
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from authority.errors import DamagedLogError, InputError
+from authority.log.lines import MAX_LINE_BYTES
+
+if TYPE_CHECKING:
+    from authority.account import Account
+
+FilePath = str | os.PathLike[str]
+
+# UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
+_WIDE_STARTS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (b'{\0"\0', "utf-16-le"),
+    (b'\0{\0"', "utf-16-be"),
+)
+_PROGRESS_LINES = 256
+
+
+def export(account: "Account", path: FilePath) -> int:
+    """Write the account's log to a file, whole or not at all, and give the number of entries.
+
+    An earlier export is replaced. Any other file is left alone.
+    """
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".{os.urandom(8).hex()}.tmp"
+    entries = 0
+    try:
+        if replaces := target.exists():
+            _check_is_export(target, path)
+        with open(draft, "xb") as file:
+            if replaces:
+                shutil.copymode(target, draft)
+            for line in account.entries():
+                file.write(line.encode() + b"\n")
+                entries += 1
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        if os.path.exists(draft):
+            draft.unlink()
+    return entries
+
+
+def check_continues(account: "Account", path: FilePath) -> None:
+    """Refuse to replace an export that holds anything which the account's log does not."""
+    if not os.path.exists(path):
+        return
+    _check_is_export(Path(path), path)
+    size, last = 0, b""
+    for last in read_lines(path):  # noqa: B007 - only the last line is wanted
+        size += 1
+    if size and next(account.entries(size - 1), "").encode() != last:
+        raise InputError(
+            f"{path} holds entries that this log does not, so it is kept: choose another name"
+        )
+
+
+def read_lines(path: FilePath, progress: Callable[[int], None] | None = None) -> Iterator[bytes]:
+    """An export's lines as they were signed, whatever has become of encoding and line ends.
+
+    `progress` is told now and then how many bytes have been read.
+    """
+    try:
+        with open(path, "rb") as file, _as_text(file) as text:
+            if not file.seekable():
+                progress = None
+            for position in count(1):
+                if not (line := _next_line(text, position)):
+                    break
+                if progress and position % _PROGRESS_LINES == 0:
+                    progress(file.tell())
+                yield line.encode(errors="replace")
+    except OSError as error:
+        cause = "there is no such file" if isinstance(error, FileNotFoundError) else error.strerror
+        if os.path.isdir(path):
+            cause = "it is a folder, so write its log to a file with `authority export`"
+        raise InputError(f"cannot read {path}: {cause}") from None
+
+
+def _as_text(file: io.BufferedReader) -> io.TextIOWrapper:
+    start = file.peek(4)
+    encoding = next((name for mark, name in _WIDE_STARTS if start.startswith(mark)), "utf-8-sig")
+    return io.TextIOWrapper(file, encoding, errors="replace")
+
+
+def _next_line(text: io.TextIOWrapper, position: int) -> str:
+    """The next line that is not blank, or nothing at the end."""
+    while line := text.readline(MAX_LINE_BYTES + 2):
+        if len(line) > MAX_LINE_BYTES + 1:
+            raise DamagedLogError(position, f"its line is longer than {MAX_LINE_BYTES:,} bytes")
+        if line := line.strip(" \t\n"):
+            return line
+    return ""
+
+
+def _check_is_export(target: Path, shown: FilePath) -> None:
+    if target.is_file():
+        with open(target, "rb") as file, closing(_as_text(file)) as text:
+            if '{"entry":'.startswith(text.read(9)):
+                return
+    raise InputError(f"{shown} exists and is no export, so it is kept: choose another name")
