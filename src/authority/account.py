@@ -14,9 +14,11 @@ from authority.core import queries as q
 from authority.core import views
 from authority.core.answers import Decision, Permission
 from authority.core.entry import Envelope
+from authority.core.governance import MAX_VALIDITY
 from authority.core.proposals import Filed
 from authority.core.values import HaltLevel, Side
 from authority.errors import InputError, describe
+from authority.inbox import proposed_mandate
 from authority.link import Link
 from authority.log import checkpoints, envelopes
 from authority.log.keys import Key, public_key
@@ -77,6 +79,12 @@ class Account:
 
     def prepare(self, body: c.Body, *, valid_for: timedelta = timedelta(days=1)) -> Envelope:
         """An unsigned command, for owners to `sign` elsewhere and for anyone to `deliver`."""
+        if not timedelta(0) < valid_for <= MAX_VALIDITY:
+            raise InputError(f"a command can be valid for up to {MAX_VALIDITY.days} days")
+        if isinstance(body, c.Amend):
+            view = self.mandate()
+            against = (view.permanent.text, view.text) if view.permanent else (view.text,)
+            body = body.model_copy(update={"against": against})
         return Envelope(payload=self._payload(body, None, valid_for))
 
     def deliver(self, envelope: Envelope) -> Decision:
@@ -141,6 +149,13 @@ class Account:
             until=until,
             proposals=proposals,
         )
+
+    def adoption(self, proposal: str, *, reason: str, until: datetime | None = None) -> c.Amend:
+        """The amendment that does what a proposal asks, to `send` or to `prepare`."""
+        view = self.mandate()
+        text = proposed_mandate(view, self.proposal(proposal))
+        cited = (proposal,)
+        return self.amendment(text, reason=reason, until=until, base=view.latest, proposals=cited)
 
     def amend(
         self,

@@ -43,6 +43,10 @@ def found_account(
     return found(store, envelope, gate_key, now)
 
 
+def owner_names(count: int) -> list[str]:
+    return [f"owner{number}" if number > 1 else "owner" for number in range(1, count + 1)]
+
+
 def create_account(
     folder: str | os.PathLike[str],
     mandate: str,
@@ -68,8 +72,7 @@ def create_account(
         opening = None if cash is None else Statement.model_validate({"cash": cash})
     except ValueError as error:
         raise InputError(describe(error)) from None
-    names = ["owner", *(f"owner{number}" for number in range(2, quorum + 1))]
-    signers = owners or {name: Key.generate() for name in names}
+    signers = owners or {name: Key.generate() for name in owner_names(quorum)}
     cast: dict[str, tuple[Role, Key]] = {name: ("owner", key) for name, key in signers.items()}
     for role in DEFAULT_POWERS:
         if role != "owner" and cast.setdefault(role, (role, Key.generate()))[0] != role:

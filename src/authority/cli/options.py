@@ -71,7 +71,9 @@ def load_key(key: str, folder: Path | None = None) -> "Key":
     return Key.load(path, typer.prompt(f"Passphrase for {path}", hide_input=True, err=True))
 
 
-def open_account(where: str, key: str, account_id: str | None, gate_key: str | None) -> "Account":
+def open_account(
+    where: str, key: "str | Key", account_id: str | None, gate_key: str | None
+) -> "Account":
     from authority.connection import connect, folder_of
     from authority.folder import read_settings
 
@@ -79,7 +81,8 @@ def open_account(where: str, key: str, account_id: str | None, gate_key: str | N
         read_settings(folder)
     is_remote = where.startswith(("http://", "https://"))
     gate = load_key(gate_key) if gate_key and not is_remote else gate_key
-    return connect(where, load_key(key, folder), account=account_id, gate_key=gate)
+    own = load_key(key, folder) if isinstance(key, str) else key
+    return connect(where, own, account=account_id, gate_key=gate)
 
 
 def on_account(default_key: str) -> Callable[[Callable[..., None]], Callable[..., None]]:

@@ -98,6 +98,10 @@ class Found(_ByOwner):
 
 
 class Amend(_ByOwner):
+    """`against` holds the texts that signers away from the gate saw the diff against: the
+    permanent mandate, then any temporary one. The gate refuses the amendment if they are others.
+    """
+
     kind = "amend"
     text: MandateText
     mandate: Mandate
@@ -105,6 +109,7 @@ class Amend(_ByOwner):
     reason: Note
     until: Instant | None = None
     proposals: Ids = ()
+    against: Annotated[tuple[MandateText, ...], Field(max_length=2)] = ()
 
 
 class Revoke(_ByOwner):

@@ -26,6 +26,10 @@ from authority.core.values import GATE
 from mandate.times import instant_text
 
 MAX_VALIDITY = timedelta(days=31)
+ONE_KEY_FROM_LOCKED = (
+    "If one owner key is lost, the mandate can never be amended again. Enroll a spare owner key and"
+    " keep it apart."
+)
 
 _NEED_QUORUM = frozenset({Amend.kind, Resume.kind, Enroll.kind, Rotate.kind})
 
@@ -106,12 +110,7 @@ def found(account: str, command: Command, now: datetime) -> tuple[Charter, tuple
 
 
 def warnings(charter: Charter) -> tuple[str, ...]:
-    if charter.owners() > charter.permanent.mandate.quorum:
-        return ()
-    return (
-        "If one owner key is lost, the mandate can never be amended again. Enroll a spare owner"
-        " key and keep it apart.",
-    )
+    return () if charter.owners() > charter.permanent.mandate.quorum else (ONE_KEY_FROM_LOCKED,)
 
 
 def _check_validity(command: Command, now: datetime) -> None:
@@ -139,6 +138,12 @@ def _amend(charter: Charter, body: Amend, now: datetime) -> Amended:
             "stale",
             f"This amends version {body.base}, but the latest is {charter.latest.number}. Read"
             " that one and sign a new amendment.",
+        )
+    permanent, latest = charter.permanent.text, charter.latest.text
+    lapsed = charter.in_force(now) is charter.permanent
+    if body.against not in ((), (permanent, latest), (permanent,) if lapsed else ()):
+        raise Refusal(
+            "stale", "Its signers saw a diff against another mandate. Draft the amendment again."
         )
     if body.until is not None and body.until <= now:
         raise Refusal("invalid", f"`until` must be after {instant_text(now)}, the gate's time.")

@@ -1,0 +1,162 @@
+"""What waits for an owner: held orders and proposals."""
+
+import sys
+import time
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from authority.cli.console import Json, examples, finish, print_json, say
+from authority.cli.options import instant, on_account
+from authority.cli.orders import OrderId
+from authority.cli.owners import Until
+from authority.cli.signing import PANEL, Cosign, Out, Yes, confirm, sign_or_write
+from authority.cli.views import print_diff, print_held
+from authority.errors import InputError, UnavailableError
+
+if TYPE_CHECKING:
+    from authority.account import Account
+
+app = typer.Typer()
+
+ProposalId = Annotated[str, typer.Argument(metavar="PROPOSAL", help="Such as proposal:5.1.")]
+_WATCH_SECONDS = 1
+
+
+@app.command(
+    rich_help_panel=PANEL, epilog=examples("authority held desk", "authority held desk --watch")
+)
+@on_account("owner")
+def held(
+    account: "Account",
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Print each new one until interrupted; JSON as lines.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """List the orders that wait for approval."""
+    if watch:
+        _watch(account, as_json)
+    status = account.status()
+    if as_json:
+        print_json(status.held)
+    elif status.held:
+        print_held(status.held, status.currency)
+    else:
+        say("No order is held.")
+
+
+def _watch(account: "Account", as_json: bool) -> None:
+    latest, fault = 0, ""
+    while True:
+        try:
+            status = account.status()
+            new, fault = [each for each in status.held if each.entry > latest], ""
+        except UnavailableError as error:
+            if str(error) != fault:
+                say(f"warning: {error}", "yellow", error=True)
+            new, fault = [], str(error)
+        if new:
+            latest = max(each.entry for each in new)
+            if as_json:
+                print(*(each.model_dump_json(ensure_ascii=True) for each in new), sep="\n")
+            else:
+                print_held(new, status.currency)
+            sys.stdout.flush()
+        time.sleep(_WATCH_SECONDS)
+
+
+@app.command(
+    rich_help_panel=PANEL, epilog=examples("authority approve desk big --hash 5293465ca9a0")
+)
+@on_account("owner")
+def approve(
+    account: "Account",
+    order: OrderId,
+    seen: Annotated[
+        str, typer.Option("--hash", help="The start of the hash that `held` showed you.")
+    ] = "",
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Approve a held order. It is checked again in full."""
+    from authority.core.commands import Approve
+    from authority.core.entry import NO_HASH
+
+    status = account.status()
+    shown = next((each for each in status.held if each.id == order), None)
+    if shown is None or not shown.hash.startswith(seen.lower()):
+        # The gate says why, and logs the attempt.
+        finish(account.send(Approve(order=order, hash=NO_HASH)), as_json)
+    if not as_json:
+        print_held([shown], status.currency)
+    confirm("Approve it?", yes or as_json)
+    finish(account.approve(shown), as_json)
+
+
+@app.command(rich_help_panel=PANEL, epilog=examples("authority proposals desk"))
+@on_account("owner")
+def proposals(
+    account: "Account",
+    everything: Annotated[bool, typer.Option("--all", help="Closed ones too.")] = False,
+    as_json: Json = False,
+) -> None:
+    """List what workers and agents asked for, each as a diff. None of it binds."""
+    from authority.inbox import proposed_mandate
+    from mandate import compile_mandate, diff_mandates
+
+    view = account.mandate()
+    base = view.permanent or view
+    filed = account.proposals(None if everything else "open")
+    listed = []
+    for each in filed:
+        try:
+            new = compile_mandate(proposed_mandate(view, each))
+        except InputError:
+            new = None
+        if as_json:
+            listed.append({**dict(each), "diff": new and diff_mandates(base.compiled, new)})
+            continue
+        task = f" on task {each.origin.task}" if each.origin.task else ""
+        say(f"{each.id} ({each.status}) from {each.origin.worker}{task}", "bold")
+        say(f"  says: {' '.join(each.text.split())}")
+        for reason in each.reasons:
+            say(f"  {reason.author} adds: {' '.join(reason.text.split())}")
+        if new:
+            print_diff(base.compiled, new, "  If adopted")
+        else:
+            say("  No statement can be told from it.")
+    if as_json:
+        print_json(listed)
+    elif not filed:
+        say("No proposal is open.")
+
+
+@app.command(
+    rich_help_panel=PANEL, epilog=examples('authority adopt desk proposal:5.1 --reason "Agreed"')
+)
+@on_account("owner")
+def adopt(
+    account: "Account",
+    where: str,
+    proposal: ProposalId,
+    reason: Annotated[str, typer.Option(help="Why; it goes into the log.")],
+    until: Until = None,
+    cosign: Cosign = None,
+    out: Out = None,
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Sign an amendment that does what a proposal asks, and cites it."""
+    end = instant(until, "--until", account.now()) if until else None
+    body = account.adoption(proposal, reason=reason, until=end)
+    sign_or_write(account, where, body, cosign, out, yes, as_json)
+
+
+@app.command(rich_help_panel=PANEL, epilog=examples("authority dismiss desk proposal:5.1"))
+@on_account("owner")
+def dismiss(
+    account: "Account", proposal: ProposalId, reason: str = "", as_json: Json = False
+) -> None:
+    """Close a proposal without changing anything."""
+    finish(account.dismiss(proposal, reason), as_json)

@@ -1,0 +1,147 @@
+"""Making accounts and keys, and running scenarios."""
+
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from authority.cli.console import Json, examples, print_json, say
+from authority.cli.options import PASSPHRASE_VARIABLE, load_key
+from authority.cli.owners import read_mandate
+from authority.errors import InputError
+
+app = typer.Typer()
+keys = typer.Typer(help="Make and show keys.", no_args_is_help=True)
+_PANEL = "Start"
+app.add_typer(keys, name="key", rich_help_panel=_PANEL)
+
+Encrypt = Annotated[
+    bool,
+    typer.Option("--encrypt", help=f"Ask for a passphrase, or take {PASSPHRASE_VARIABLE}."),
+]
+
+
+@app.command(
+    rich_help_panel=_PANEL,
+    epilog=examples(
+        "authority init desk my.mandate --cash 20000",
+        "authority init desk --template day-trader --cash 30000 --encrypt",
+        "authority init desk my.mandate --owner-key ~/.ssh/id_ed25519",
+    ),
+)
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    file: Annotated[Path | None, typer.Argument(metavar="[MANDATE]")] = None,
+    template: Annotated[
+        str | None,
+        typer.Option(help="retail-crypto, day-trader, fund, perpetuals or long-only."),
+    ] = None,
+    cash: Annotated[str | None, typer.Option(help="The opening balance.")] = None,
+    owner_key: Annotated[
+        list[str] | None, typer.Option(metavar="FILE", help="An owner's own key; it is not copied.")
+    ] = None,
+    encrypt: Encrypt = False,
+    store: Annotated[
+        str | None, typer.Option(metavar="URL", help="Keep the log in PostgreSQL.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Make an account from a mandate, with keys for every role."""
+    from authority import templates
+    from authority.core.governance import ONE_KEY_FROM_LOCKED
+    from authority.founding import create_account, owner_names
+
+    if (file is None) == (template is None):
+        raise InputError("give either a mandate file or --template")
+    text = read_mandate(file) if file else templates.template(template or "")
+    own = [load_key(path) for path in owner_key or ()]
+    owners = dict(zip(owner_names(len(own)), own, strict=True))
+    passphrase = _new_passphrase() if encrypt else None
+    with create_account(
+        folder, text, cash=cash, owners=owners, passphrase=passphrase, store=store
+    ) as account:
+        matrix = account.matrix()
+    if as_json:
+        print_json({"account": account.id, "folder": str(folder), **dict(matrix)})
+        return
+    say(f"Made the account {account.id} in {folder}", "green")
+    names = [each.name for each in matrix.principals if each.name not in owners]
+    say(f"Keys in {folder / 'keys'}: {', '.join(names)}")
+    if sum(each.role == "owner" for each in matrix.principals) <= matrix.quorum:
+        say(f"warning: {ONE_KEY_FROM_LOCKED}", "yellow", error=True)
+    say("Before real money, move the owners' keys off this machine.")
+    say(f"Next: authority status {folder}", "dim")
+
+
+@keys.command("new", epilog=examples("authority key new news.key"))
+def new_key(file: Path, encrypt: Encrypt = False, as_json: Json = False) -> None:
+    """Write a new private key, and its public key beside it. No file is ever overwritten."""
+    from authority.log.keys import Key
+
+    key = Key.generate()
+    key.save(file, _new_passphrase() if encrypt else None)
+    _print_public(key.public, as_json)
+
+
+@keys.command("show", epilog=examples("authority key show desk/keys/agent.pub"))
+def show_key(file: str, as_json: Json = False) -> None:
+    """Print a key's public half, as the roster has it."""
+    from authority.log.keys import PassphraseError, public_key
+
+    try:
+        public = public_key(file)
+    except PassphraseError:
+        public = load_key(file).public
+    _print_public(public, as_json)
+
+
+@app.command(
+    "test",
+    rich_help_panel=_PANEL,
+    epilog=examples("authority test fixtures", "authority test limits.yaml --export logs"),
+)
+def run_scenarios(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="YAML files or folders.")],
+    export: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep each log there as NAME.jsonl.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Run scenarios, each on a new account, and audit their logs."""
+    from authority.scenarios import load_scenarios, run_scenario
+
+    scenarios = load_scenarios(*paths)
+    names = [re.sub(r"[^\w.-]+", "-", each.name).strip(".")[:150] + ".jsonl" for each in scenarios]
+    if export:
+        if len({name.lower() for name in names}) < len(names):
+            raise InputError("two scenarios would be exported under one name: rename one")
+        export.mkdir(parents=True, exist_ok=True)
+    results = []
+    for scenario, name in zip(scenarios, names, strict=True):
+        results.append(result := run_scenario(scenario, export and export / name))
+        if not as_json:
+            say(str(result), "" if result else "red")
+    failed = sum(not result for result in results)
+    if as_json:
+        print_json({"passed": len(results) - failed, "failed": failed, "scenarios": results})
+    else:
+        say(f"{len(results) - failed} passed, {failed} failed", "red" if failed else "green")
+    raise typer.Exit(1 if failed else 0)
+
+
+def _print_public(public: str, as_json: bool) -> None:
+    if as_json:
+        print_json({"public": public})
+    else:
+        say(public)
+
+
+def _new_passphrase() -> str:
+    if passphrase := os.environ.get(PASSPHRASE_VARIABLE):
+        return passphrase
+    if not sys.stdin.isatty():
+        raise InputError(f"--encrypt needs a passphrase, in {PASSPHRASE_VARIABLE} or at a terminal")
+    return str(typer.prompt("Passphrase", hide_input=True, confirmation_prompt=True, err=True))
