@@ -1,0 +1,66 @@
+"""What an MCP client needs to start the server: absolute paths, and no secret."""
+
+import os
+import sys
+import sysconfig
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+from authority.core.views import Principal
+from authority.errors import InputError
+from authority.folder import find_key
+
+_KEPT_FROM_MODELS = {
+    "owner": "an owner's, with which a model could act as the owner",
+    "venue": "the venue's, with which a model could state prices and fills",
+}
+
+
+def check_role(principal: Principal) -> None:
+    if whose := _KEPT_FROM_MODELS.get(principal.role):
+        raise InputError(
+            f"the key of {principal.name} is {whose}: give an agent's, a worker's or an"
+            " auditor's with --key"
+        )
+
+
+def client_config(
+    where: str | os.PathLike[str],
+    key: str | os.PathLike[str],
+    *,
+    account: str | None = None,
+    gate_key: str | os.PathLike[str] | None = None,
+) -> dict[str, object]:
+    """The `mcpServers` object. A client starts the server from any folder, with its own PATH."""
+    place = os.fspath(where)
+    folder = None if "://" in place else Path(place).absolute()
+    if folder is None:
+        _check_no_password(place)
+    command, *arguments = _program()
+    arguments += ["mcp", str(folder or place), "--key", str(find_key(key, folder).absolute())]
+    if account:
+        arguments += ["--account", account]
+    if gate_key:
+        # A remote gate's public key may be given as text.
+        trusted = os.path.abspath(gate_key) if os.path.isfile(gate_key) else os.fspath(gate_key)
+        arguments += ["--gate-key", trusted]
+    return {"mcpServers": {"authority": {"command": command, "args": arguments}}}
+
+
+def _check_no_password(url: str) -> None:
+    parts = urlsplit(url)
+    if parts.password or any("password" in name for name in parse_qs(parts.query)):
+        raise InputError(
+            "the URL holds a password, which does not belong in a client's configuration: leave it"
+            " out and keep it in ~/.pgpass, or give the URL of an `authority serve` gate"
+        )
+
+
+def _program() -> list[str]:
+    script = Path(
+        sysconfig.get_path("scripts"), "authority.exe" if os.name == "nt" else "authority"
+    )
+    if script.is_file():
+        return [str(script)]
+    # -P: the client's working folder must not supply modules.
+    return [sys.executable, "-P", "-c", "from authority.cli import main; main()"]

@@ -1,0 +1,40 @@
+"""What a tool is, and what it is given to work with."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple
+
+from authority.account import Account
+from authority.core.views import Principal
+from authority.serve.mcp import arguments
+from authority.serve.mcp.arguments import A
+from authority.serve.mcp.repeats import Repeats
+
+
+class Reply(NamedTuple):
+    """`text` is for the model. `fields` give a program the same decision."""
+
+    text: str
+    failed: bool = False
+    fields: Mapping[str, object] | None = None
+
+
+class Caller(NamedTuple):
+    account: Account
+    name: str
+    repeats: Repeats
+
+
+@dataclass(frozen=True)
+class Tool(Generic[A]):
+    """`offered` only decides what is listed. The gate decides what is allowed, on every call."""
+
+    name: str
+    description: str
+    arguments: type[A]
+    run: Callable[[Caller, A], Reply]
+    offered: Callable[[Principal], bool]
+    read_only: bool = False
+
+    def call(self, caller: Caller, given: Mapping[str, Any]) -> Reply:
+        return self.run(caller, arguments.read(self.arguments, given))
