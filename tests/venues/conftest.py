@@ -5,6 +5,7 @@ import pytest
 
 from tests.venues.alpaca_broker import AlpacaBroker
 from tests.venues.exchange_brokers import BinanceBroker, OkxBroker
+from tests.venues.floor import Floor
 from tests.venues.paper_broker import PaperBroker
 
 SERVERS = {"alpaca": AlpacaBroker, "binance": BinanceBroker, "okx": OkxBroker}
@@ -31,3 +32,12 @@ def broker(request, tmp_path):
     with closing(PaperBroker(tmp_path / "state") if name == "paper" else SERVERS[name]()) as broker:
         broker.trade(101)
         yield broker
+
+
+@pytest.fixture
+def floor(broker, make_desk, tmp_path):
+    """An executor at that broker, which has made its opening statement."""
+    desk = make_desk(f"currency {broker.currency}\nceiling account 8000 {broker.currency}")
+    with closing(Floor(desk, broker, tmp_path / "state")) as floor:
+        floor.run()
+        yield floor

@@ -83,13 +83,20 @@ def test_what_the_paper_venue_rejects(venue, tmp_path):
         venue.check(ticket(NVDA, symbol="SAP"))
 
 
-def test_a_series_carries_on_after_a_restart_and_its_last_price_stands(tmp_path):
-    series = steps(tmp_path, "symbol,price\nA,1\nA,2\nB,7\nA,3\n")
-    seen = []
-    for name in ["one"] * 4 + ["two"]:
-        PaperVenue(tmp_path).play(name, series)
-        seen.append([quote.price for quote in PaperVenue(tmp_path).prices(["A", "B"]).values()])
-    assert seen == [[1, 7], [2, 7], [3, 7], [3, 7], [1, 7]]
+def test_a_file_plays_on_after_a_restart_and_starts_again_when_changed(tmp_path, caplog):
+    def quoted(venue):
+        return [quote.price for quote in venue.prices(["A", "B"]).values()]
+
+    path = tmp_path / "prices.csv"
+    path.write_text("symbol,price\nA,1\nA,2\nB,7\nA,3\n")
+    seen = [quoted(PaperVenue(tmp_path, prices=path)) for _ in range(4)]
+    assert seen == [[1, 7], [2, 7], [3, 7], [3, 7]]
+    venue = PaperVenue(tmp_path, prices=path)
+    path.write_text("symbol,price\nA,five\n")
+    assert quoted(venue) == [3, 7]
+    assert "line 2" in caplog.text
+    path.write_text("symbol,price\nA,5\nA,6\n")
+    assert [quoted(venue), quoted(venue)] == [[5, 7], [6, 7]]
 
 
 def test_state_that_cannot_be_read_is_left_alone(venue, tmp_path):
@@ -110,6 +117,7 @@ def test_state_that_cannot_be_read_is_left_alone(venue, tmp_path):
         "\ufeffTicker, Date, Close\r\n\r\nbrk-b, 2026-03-09, 1234.50\r\n,,\r\n",
         'Closing prices\n\nprice,symbol\n"$1,234.50",BRK.B\n# a note\n',
         "sep=;\nsymbol;price\nBRK.B;1.234,50\n",
+        "symbol;price\nBRK.B;1\u00a0234,50 €\n",
         "symbol\tprice\rBRK.B\t1234.5".encode("utf-16"),
     ],
 )
@@ -122,6 +130,7 @@ def test_a_price_file_is_read_as_people_save_it(tmp_path, content):
     ("content", "words"),
     [
         ("", "symbol,price"),
+        ("symbol,price\n", "has no prices"),
         ("NVDA,120", "symbol,price"),
         ("symbol,price\nNVDA,1,200", "line 2: more cells than columns"),
         ("symbol;price\nNVDA;1,200", "line 2: 1,200 could mean two things"),

@@ -79,7 +79,9 @@ class AlpacaVenue:
                 fills=fills,
                 complete=complete and exits_complete,
                 replacing=order["status"] == "pending_replace",
-                exit_open=any(leg["status"] not in _FINISHED for leg in legs),
+                # Legs that the answer leaves out are not known to be finished.
+                exit_open=any(leg["status"] not in _FINISHED for leg in legs)
+                or (ticket.has_exits and bool(fills) and not legs),
                 exit_fills=exit_fills,
             )
 

@@ -26,6 +26,7 @@ from authority.venues.protocol import (
     Transfer,
     VenueError,
 )
+from authority.venues.reporting import log
 from mandate.numbers import PLACES, plain, to_decimal
 from mandate.symbols import canonical
 
@@ -33,8 +34,6 @@ _FINISHED = frozenset({"closed", "canceled", "expired", "rejected"})
 _VARIABLES = {"apiKey": "CCXT_API_KEY", "secret": "CCXT_SECRET", "password": "CCXT_PASSWORD"}
 # Past this many symbols, asking for every ticker costs no more and keeps the URL short.
 _NAMED_TICKERS = 50
-
-log = logging.getLogger(__name__)
 
 
 class CcxtVenue:

@@ -15,7 +15,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from authority.errors import InputError
-from authority.venues.price_file import PaperPrice
+from authority.venues.price_file import PaperPrice, PriceFile
 from authority.venues.protocol import (
     ZERO,
     Balances,
@@ -26,6 +26,7 @@ from authority.venues.protocol import (
     RejectedError,
     Ticket,
     Transfer,
+    total,
 )
 from authority.venues.shelf import Records, shelf
 from mandate.numbers import ARITHMETIC
@@ -40,7 +41,7 @@ class _Account(BaseModel):
     fee_percent: Decimal = ZERO
     positions: dict[str, Decimal] = {}
     transfers: list[Transfer] = []
-    # Which series of prices is being played, and how many of its steps have been.
+    # The digest of the price file being played, and how many of its steps have been.
     series: str = ""
     played: int = 0
 
@@ -56,11 +57,14 @@ class _Order(BaseModel):
 
     @property
     def unfilled(self) -> Decimal:
-        return self.terms.quantity - sum(fill.quantity for fill in self.fills)
+        return self.terms.quantity - total(self.fills)
 
 
 class PaperVenue:
-    """The paper account kept in `folder`. `cash` opens a new one; a fee is kept once given."""
+    """The paper account kept in `folder`. `cash` opens a new one; a fee is kept once given.
+
+    Each time it is asked for prices it quotes every symbol's next row in the CSV file `prices`.
+    """
 
     name = "paper"
     pace_seconds = 0.0
@@ -71,28 +75,23 @@ class PaperVenue:
         *,
         cash: Decimal = OPENING_CASH,
         fee_percent: Decimal | None = None,
+        prices: Path | None = None,
         clock: Callable[[], datetime] = lambda: datetime.now(UTC),
     ) -> None:
         self._path = Path(folder) / FILE
         self._opening_cash = cash
         self._clock = clock
-        with self._open() as (_, account):
+        self._file = PriceFile(Path(prices)) if prices else None
+        with self._open() as (records, account):
             if fee_percent is not None:
                 account.fee_percent = fee_percent
+            # Orders may be waiting already, and they need a market.
+            self._started = self._play(records, account, advance=False)
 
     def quote(self, *prices: PaperPrice) -> None:
         """Move the market, and fill the orders that the new prices reach."""
         with self._open() as (records, account):
             self._quote(records, account, prices)
-
-    def play(self, series: str, steps: Sequence[Sequence[PaperPrice]]) -> None:
-        """Quote the next step of a series. One under another name starts from its first step."""
-        with self._open() as (records, account):
-            if account.series != series:
-                account.series, account.played = series, 0
-            if account.played < len(steps):
-                self._quote(records, account, steps[account.played])
-                account.played += 1
 
     def deposit(self, amount: Decimal) -> None:
         """Pay cash in, or out if the amount is negative."""
@@ -165,8 +164,12 @@ class PaperVenue:
             self._match(records, account, ticket.symbol)
 
     def prices(self, symbols: Sequence[str]) -> dict[str, Quote]:
-        with self._open() as (records, _):
+        if self._file:
+            self._file.refresh()
+        with self._open() as (records, account):
+            self._play(records, account, advance=not self._started)
             known = records.all(PaperPrice, "price")
+        self._started = False
         # A paper price stands until the next one, so it is always current.
         return {s: Quote(known[s].price, self._clock()) for s in symbols if s in known}
 
@@ -189,6 +192,18 @@ class PaperVenue:
             yield records, account
             records.put(account, "account")
 
+    def _play(self, records: Records, account: _Account, *, advance: bool) -> bool:
+        """Quote the file's next step, or its first if the file has changed. True if one was."""
+        if self._file is None:
+            return False
+        if account.series != self._file.digest:
+            account.series, account.played = self._file.digest, 0
+        elif not advance or account.played == len(self._file.steps):
+            return False
+        self._quote(records, account, self._file.steps[account.played])
+        account.played += 1
+        return True
+
     def _quote(self, records: Records, account: _Account, prices: Sequence[PaperPrice]) -> None:
         for price in prices:
             if old := records.get(PaperPrice, "price", price.symbol):
@@ -210,8 +225,8 @@ class PaperVenue:
             sign = 1 if terms.side == "buy" else -1
             if _entry_trades(order, sign, quote.price):
                 units = self._trade(account, quote, terms, sign, order.unfilled, order.fills)
-                if terms.has_exits:
-                    order.exit_quantity += units
+                if units and terms.has_exits:
+                    order.exit_quantity = total(order.fills) - total(order.exit_fills)
                 if not order.unfilled:
                     order.status = "filled"
             if _exit_trades(order, sign, quote.price):

@@ -1,6 +1,7 @@
 """Prices for the paper venue, from a CSV file or typed by hand."""
 
 import csv
+import hashlib
 import io
 import re
 from collections import defaultdict
@@ -10,8 +11,10 @@ from pathlib import Path
 from typing import Annotated
 
 from pydantic import BaseModel, StringConstraints
+from pydantic_core import to_json
 
 from authority.errors import InputError, describe
+from authority.venues.reporting import log
 from mandate.files import FileError, read_text
 from mandate.numbers import NotNegative, Positive
 from mandate.symbols import Symbol
@@ -25,6 +28,7 @@ _COLUMNS = {
     "currency": ("currency",),
 }
 _NUMBERS = ("price", "size", "multiplier")
+_SPACING = re.compile(r"^\s+|\s+$|(?<=[0-9])\s(?=[0-9]{3}\b)")
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?").fullmatch
 _EITHER_WAY = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}").fullmatch
 _DECIMAL_COMMA = re.compile(r"([0-9]+|[1-9][0-9]{0,2}(\.[0-9]{3})+),[0-9]+").fullmatch
@@ -43,6 +47,34 @@ class PaperPrice(BaseModel):
     currency: Annotated[str, StringConstraints(to_upper=True, pattern="^[A-Za-z0-9]+$")] | None = (
         None
     )
+
+
+class PriceFile:
+    """A file's steps as of the last time that it could be read."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._read()
+
+    def refresh(self) -> None:
+        try:
+            if self._stamp() != self._read_at:
+                self._read()
+        except InputError as error:
+            log.warning("%s; the last prices stand", error)
+
+    def _read(self) -> None:
+        stamp = self._stamp()
+        self.steps = read_prices(self._path)
+        self.digest = hashlib.sha256(to_json(self.steps)).hexdigest()
+        self._read_at = stamp
+
+    def _stamp(self) -> tuple[int, int] | None:
+        try:
+            status = self._path.stat()
+        except OSError:
+            return None
+        return status.st_mtime_ns, status.st_size
 
 
 def typed_price(text: str) -> PaperPrice:
@@ -69,6 +101,8 @@ def read_prices(path: Path) -> list[list[PaperPrice]]:
             series[price.symbol].append(price)
     except (ValueError, csv.Error) as error:
         raise InputError(f"{path}: {error}") from None
+    if not series:
+        raise InputError(f"{path} has no prices: add a row such as NVDA,120")
     return [list(filter(None, step)) for step in zip_longest(*series.values())]
 
 
@@ -107,7 +141,7 @@ def _price(cells: dict[str, str], *, commas_are_points: bool) -> PaperPrice:
     fields = {name: cell.strip() for name, cell in cells.items() if cell.strip()}
     for name in _NUMBERS:
         if name in fields:
-            fields[name] = _digits(fields[name].strip("$€£ \N{NO-BREAK SPACE}"), commas_are_points)
+            fields[name] = _digits(_SPACING.sub("", fields[name].strip("$€£")), commas_are_points)
     return PaperPrice.model_validate(fields)
 
 

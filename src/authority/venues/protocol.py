@@ -76,6 +76,10 @@ class Fill:
     time: datetime
 
 
+def total(fills: Sequence[Fill]) -> Decimal:
+    return sum((fill.quantity for fill in fills), ZERO)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Placed:
     """An order as the venue has it. Fills come oldest first, each once."""

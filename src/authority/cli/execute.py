@@ -1,0 +1,212 @@
+"""`authority execute`: the process that holds the venue's key and the broker's credentials."""
+
+import json
+import logging
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from authority.cli.console import Json, examples, say
+from authority.cli.options import on_account
+from authority.errors import InputError
+
+if TYPE_CHECKING:
+    from authority.account import Account
+    from authority.venues.executor import Executor
+    from authority.venues.paper import PaperVenue
+    from authority.venues.protocol import Venue
+
+app = typer.Typer()
+
+# Asking the paper venue costs nothing, and whoever types a price wants to see it at once.
+PAPER_INTERVAL = timedelta(seconds=2)
+_REPEAT_SECONDS = 60
+_PAPER = "Paper venue"
+
+State = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR",
+        help="Where the executor keeps its journal and the paper venue its books."
+        " By default venue/ in the account's folder.",
+    ),
+]
+
+
+@app.command(
+    rich_help_panel="Services",
+    epilog=examples(
+        "authority execute desk --prices prices.csv",
+        "authority execute desk --venue alpaca",
+        "authority execute http://127.0.0.1:8700 --key venue.key --venue ccxt:okx",
+    ),
+)
+@on_account("venue")
+def execute(
+    account: "Account",
+    where: str,
+    venue: Annotated[str, typer.Option(help="paper, alpaca or ccxt:EXCHANGE.")] = "paper",
+    live: Annotated[
+        bool, typer.Option("--live", help="Trade real money, not in the broker's sandbox.")
+    ] = False,
+    broker_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="Reach the broker at this address instead.")
+    ] = None,
+    state: State = None,
+    deadline: Annotated[
+        str, typer.Option(metavar="DURATION", help="Close an older permit instead of sending it.")
+    ] = "30s",
+    price_interval: Annotated[
+        str | None,
+        typer.Option(metavar="DURATION", help="How often to fetch prices: 15s, or 2s on paper."),
+    ] = None,
+    once: Annotated[bool, typer.Option("--once", help="Do what is due, then exit.")] = False,
+    prices: Annotated[
+        Path | None,
+        typer.Option(metavar="CSV", help="Columns symbol and price.", rich_help_panel=_PAPER),
+    ] = None,
+    fee: Annotated[
+        str | None,
+        typer.Option(metavar="PERCENT", help="Of each fill's value.", rich_help_panel=_PAPER),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Send permitted orders to a venue, and report prices, fills and balances back.
+
+    Credentials come from APCA_API_KEY_ID and APCA_API_SECRET_KEY for Alpaca, and from
+    CCXT_API_KEY, CCXT_SECRET and CCXT_PASSWORD for ccxt.
+    """
+    from authority.venues.executor import Executor, require_venue_key
+
+    require_venue_key(account)
+    folder, venue = state_folder(account, where, state), venue.lower()
+    timing = {"deadline": _duration(deadline, "--deadline")}
+    if price_interval is not None:
+        timing["price_interval"] = _duration(price_interval, "--price-interval")
+    if venue == "paper":
+        if live or broker_url:
+            raise InputError("--live and --broker-url are for a broker: name one with --venue")
+        timing.setdefault("price_interval", PAPER_INTERVAL)
+        timing["statement_interval"] = PAPER_INTERVAL
+        chosen: Venue = paper_venue(account, folder, prices, _percent(fee))
+    elif prices or fee:
+        raise InputError("--prices and --fee are for the paper venue: leave them out")
+    else:
+        chosen = _broker(venue, live, broker_url)
+    with Executor(account, chosen, folder, **timing) as executor:
+        if not once:
+            run(executor, f"executing at {chosen.name}, with state in {folder}", as_json)
+            return
+        with _printing(as_json):
+            raise typer.Exit(0 if executor.once() else 1)
+
+
+def state_folder(account: "Account", where: str, given: Path | None) -> Path:
+    from authority.connection import folder_of
+
+    # Never the working directory: started elsewhere, the executor would forget what it had sent.
+    folder = folder_of(where) or Path(typer.get_app_dir("mandate-authority"), account.id[:16])
+    return given or folder / "venue"
+
+
+def paper_venue(
+    account: "Account", folder: Path, prices: Path | None = None, fee: Decimal | None = None
+) -> "PaperVenue":
+    """A new paper account opens with the book's cash."""
+    from authority.venues.journal import claim
+    from authority.venues.paper import OPENING_CASH, PaperVenue
+
+    claim(folder, account.id, PaperVenue.name)
+    cash = account.feed().cash
+    opening = OPENING_CASH if cash is None else cash
+    return PaperVenue(folder, cash=opening, fee_percent=fee, prices=prices, clock=account.now)
+
+
+def run(executor: "Executor", greeting: str, as_json: bool) -> None:
+    """Run until interrupted or terminated. Either lets the step in hand finish."""
+    from authority.venues.reporting import log
+
+    stop = Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    with _printing(as_json):
+        log.info("%s; stop with Ctrl-C", greeting)
+        executor.run(stop)
+        log.info("stopped; open orders stay at the venue")
+
+
+def _broker(name: str, live: bool, url: str | None) -> "Venue":
+    from authority.venues import AlpacaVenue, CcxtVenue
+
+    if name == "alpaca":
+        return AlpacaVenue(live=live, url=url)
+    if name.startswith("ccxt:"):
+        return CcxtVenue(name.removeprefix("ccxt:"), live=live, url=url)
+    raise InputError(f"{name!a} is no venue: use paper, alpaca or ccxt:EXCHANGE, as in ccxt:okx")
+
+
+def _duration(text: str, option: str) -> timedelta:
+    from mandate.times import parse_duration
+
+    try:
+        return parse_duration(text)
+    except ValueError as error:
+        raise InputError(f"{option}: {error}") from None
+
+
+def _percent(text: str | None) -> Decimal | None:
+    from mandate.numbers import to_decimal
+
+    try:
+        percent = None if text is None else to_decimal(text.removesuffix("%"))
+    except ValueError as error:
+        raise InputError(f"--fee: {error}") from None
+    if percent is not None and not 0 <= percent < 100:
+        raise InputError("--fee is a percentage from 0 up to 100, such as 0.1")
+    return percent
+
+
+class _Printer(logging.Handler):
+    """One line an event. A fault that lasts is repeated once a minute, not at every step."""
+
+    def __init__(self, as_json: bool) -> None:
+        super().__init__()
+        self._as_json = as_json
+        self._warned: dict[str, float] = {}
+
+    def emit(self, record: logging.LogRecord) -> None:
+        message, warning = record.getMessage(), record.levelno >= logging.WARNING
+        if warning:
+            now = time.monotonic()
+            self._warned = {m: at for m, at in self._warned.items() if now - at < _REPEAT_SECONDS}
+            if message in self._warned:
+                return
+            self._warned[message] = now
+        stamp = f"{datetime.fromtimestamp(record.created, UTC):%Y-%m-%dT%H:%M:%SZ}"
+        if self._as_json:
+            say(json.dumps({"time": stamp, "level": record.levelname.lower(), "message": message}))
+        elif warning:
+            say(f"{stamp} warning: {message}", "yellow", error=True)
+        else:
+            say(f"{stamp} {message}")
+
+
+@contextmanager
+def _printing(as_json: bool) -> Iterator[None]:
+    from authority.venues.reporting import log
+
+    printer = _Printer(as_json)
+    log.addHandler(printer)
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        log.removeHandler(printer)

@@ -1,0 +1,109 @@
+"""What the executor must not forget in a crash: above all, what it may already have sent."""
+
+import hashlib
+import sqlite3
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from authority.errors import InputError
+from authority.venues.protocol import Ticket
+from authority.venues.shelf import shelf
+
+FILE = "executor.sqlite"
+_LOCK = "executor.lock"
+
+
+def client_id(account: str, order: str, permit: int, admitted: datetime) -> str:
+    """The venue's name for a permit: 32 letters and digits, which every broker takes.
+
+    Brokers keep these, so the derivation must never change. It holds the time because a log that
+    was restored from a backup uses a position again.
+    """
+    time = admitted.astimezone(UTC).isoformat(timespec="microseconds")
+    return "ma" + hashlib.sha256(f"{account} {permit} {time} {order}".encode()).hexdigest()[:30]
+
+
+class Attempt(BaseModel):
+    """One request that must not be made twice. `started` is on disk before the request leaves."""
+
+    client_id: str
+    started: datetime | None = None
+    # Why it certainly did not happen, and will not be tried.
+    refusal: str | None = None
+
+
+class Tracked(BaseModel):
+    """An order, from its permit until it and its exits are finished and booked."""
+
+    order: str
+    ticket: Ticket
+    admitted: datetime
+    sending: Attempt
+    replacing: Attempt | None = None
+    # The venue has acknowledged it, or shown it.
+    taken: bool = False
+    reported_fills: list[str] = []
+
+
+class Transfers(BaseModel):
+    """The ids of the transfers that have been dealt with, and when each was first seen."""
+
+    checked: datetime
+    seen: dict[str, datetime] = {}
+
+
+class _Owner(BaseModel):
+    account: str
+    venue: str
+
+
+def claim(folder: Path, account: str, venue: str) -> None:
+    """Tie a folder to one account and venue. Another venue would know none of its orders."""
+    with shelf(folder / FILE) as records:
+        owner = records.get(_Owner, "owner") or _Owner(account=account, venue=venue)
+        if (owner.account, owner.venue) != (account, venue):
+            raise InputError(
+                f"{folder} belongs to account {owner.account[:12]} at {owner.venue}, not to"
+                f" {account[:12]} at {venue}: check the venue, or give another state folder"
+            )
+        records.put(owner, "owner")
+
+
+class Journal:
+    """The journal in `folder`, which one executor at a time may hold."""
+
+    def __init__(self, folder: Path, account: str, venue: str) -> None:
+        self._path = folder / FILE
+        claim(folder, account, venue)
+        # The system drops this lock when the process dies, so none is ever left behind.
+        self._lock = sqlite3.connect(
+            folder / _LOCK, timeout=0, isolation_level=None, check_same_thread=False
+        )
+        try:
+            self._lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError:
+            self.close()
+            raise InputError(f"another executor is running on {folder}: stop it first") from None
+        with shelf(self._path) as records:
+            self.orders = records.all(Tracked, "order")
+            self.transfers = records.get(Transfers, "transfers")
+
+    def save(self, tracked: Tracked) -> None:
+        with shelf(self._path) as records:
+            records.put(tracked, "order", tracked.order)
+        self.orders[tracked.order] = tracked
+
+    def forget(self, tracked: Tracked) -> None:
+        with shelf(self._path) as records:
+            records.drop("order", tracked.order)
+        del self.orders[tracked.order]
+
+    def save_transfers(self, transfers: Transfers) -> None:
+        with shelf(self._path) as records:
+            records.put(transfers, "transfers")
+        self.transfers = transfers
+
+    def close(self) -> None:
+        self._lock.close()
