@@ -1,0 +1,1 @@
+"""The gate as a service: HTTP, its client, and MCP."""

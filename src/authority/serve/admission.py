@@ -1,0 +1,151 @@
+"""Who is asking, and may they ask now? All of this comes before any work of the gate.
+
+A key's allowance is spent only on what that key has signed, for this account, that is still valid
+and has not been seen before. So neither naming a key nor replaying its old requests uses it up.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from authority.core.answers import Refusal
+from authority.core.charter import Charter, Member
+from authority.core.commands import Halt, Revoke
+from authority.core.entry import Envelope
+from authority.errors import describe
+from authority.log import envelopes
+from authority.serve import protocol
+from authority.serve.allowances import Allowances
+from authority.serve.protocol import Read, Rejection
+
+# Any order and any read fits in this.
+SMALL_BYTES = 128 << 10
+ROLE_BYTES = {"worker": 1 << 20, "auditor": SMALL_BYTES}
+# A request counts once more for each of these in it.
+_UNIT_BYTES = 8 << 10
+_WORKER_SHARE = 0.1
+_STRANGER_RATE = 20
+_REPEAT_RATE = 2
+
+
+@dataclass(frozen=True)
+class Caller:
+    """What one signature has shown. With no `member`, it is treated as a stranger's.
+
+    `refusal` is the answer, if that is known already.
+    """
+
+    key: str = ""
+    member: Member | None = None
+    kind: str = ""
+    read: Read | None = None
+    refusal: Refusal | Rejection | None = None
+
+
+def identify(
+    envelope: Envelope, payload_type: str, charter: Charter, account: str, now: datetime
+) -> Caller:
+    """Verifies one signature, whatever their number. `account` is what the payload must name."""
+    try:
+        proof = _decisive(envelope, charter)
+        (key,) = envelopes.signing_keys(proof, payload_type)
+    except Refusal as refusal:
+        return Caller(refusal=refusal)
+    member = charter.by_key.get(key)
+    if payload_type == protocol.READ:
+        try:
+            read = _read(envelope, account, now)
+        except Rejection as rejection:
+            return Caller(key, refusal=rejection)
+        return Caller(key, member, read.kind, read)
+    if member is None:
+        return Caller(key)
+    limit = ROLE_BYTES.get(member.role)
+    if limit and len(envelope.payload.encode()) > limit:
+        too_large = f"A command of this role is at most {limit:,} bytes over HTTP. Send less."
+        return Caller(key, refusal=Refusal("invalid", too_large))
+    try:
+        payload = envelopes.Payload.model_validate(envelopes.strict_json(envelope.payload))
+    except ValueError:
+        return Caller(key)
+    if payload.account != account or payload.expires < now:
+        return Caller(key)
+    return Caller(key, member, payload.kind)
+
+
+class Admission:
+    """`rate` is each key's requests a second. Used from the event loop alone."""
+
+    def __init__(self, rate: float) -> None:
+        self._rate = rate
+        self._keys = Allowances(1 << 16)
+        self._repeats = Allowances(1 << 16)
+
+    def glance(self, envelope: Envelope, charter: Charter) -> None:
+        """Turn away a key that has nothing left, without even verifying its signature."""
+        for signature in _decisive(envelope, charter).signatures:
+            member = charter.by_key.get(signature.keyid)
+            if member and member.role != "owner":
+                _require(self._keys, (charter.account, member.key))
+
+    def charge(self, caller: Caller, envelope: Envelope, account: str) -> None:
+        cost = max(1, len(envelope.signatures)) + len(envelope.payload) // _UNIT_BYTES
+        member = caller.member
+        if member is None:
+            # A key that another gate has just enrolled passes here once, so this is no key's own.
+            _require(self._keys, account)
+            self._keys.spend(account, min(cost, _STRANGER_RATE), _STRANGER_RATE)
+            return
+        request = hash((member.key, envelope.payload))
+        if request in self._repeats:
+            _require(self._repeats, request)
+            # What is large is paid for again, or repeats would be a way round the allowance.
+            if member.role != "owner" and len(envelope.payload) > SMALL_BYTES:
+                self._spend(member, caller.kind, account, cost)
+        else:
+            self._spend(member, caller.kind, account, cost)
+        self._repeats.spend(request, 1, _REPEAT_RATE)
+
+    def _spend(self, member: Member, kind: str, account: str, cost: int) -> None:
+        name: tuple[str, ...] = (account, member.key)
+        if member.role == "owner" and kind in (Halt.kind, Revoke.kind):
+            # Not even the owner's own busy script keeps it from stopping the account.
+            name += ("stop",)
+        _require(self._keys, name)
+        self._keys.spend(name, cost, self._rate * (_WORKER_SHARE if member.role == "worker" else 1))
+
+
+def _decisive(envelope: Envelope, charter: Charter) -> Envelope:
+    """The envelope with only the signature of the one whose request the gate will take it for."""
+    if len(envelope.signatures) <= 1:
+        return envelope
+    members = [charter.by_key.get(each.keyid) for each in envelope.signatures]
+    owners = [at for at, member in enumerate(members) if member and member.role == "owner"]
+    at = owners[0] if owners and None not in members else 0
+    return envelope.model_copy(update={"signatures": (envelope.signatures[at],)})
+
+
+def _read(envelope: Envelope, account: str, now: datetime) -> Read:
+    if len(envelope.signatures) != 1:
+        raise Rejection("input", "a read has one signature")
+    try:
+        read = Read.model_validate(envelopes.strict_json(envelope.payload))
+    except ValueError as error:
+        raise Rejection("input", f"the signed text is no read: {describe(error)}") from None
+    if read.account != account:
+        raise Rejection("not_permitted", "The read was signed for another account.")
+    if not now <= read.expires <= now + protocol.MAX_READ_VALIDITY:
+        raise Rejection(
+            "expired",
+            f"a read must expire within {protocol.MAX_READ_VALIDITY.seconds} seconds of the gate's"
+            " time: sign it again",
+        )
+    return read
+
+
+def _require(allowances: Allowances, name: object) -> None:
+    if wait_seconds := allowances.wait_seconds(name):
+        raise Rejection(
+            "rate",
+            "this is over the gate's rate limit, and nothing was written: wait, and send it again",
+            wait_seconds=wait_seconds,
+        )

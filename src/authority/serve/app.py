@@ -1,0 +1,136 @@
+"""The routes."""
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Annotated
+
+from fastapi import FastAPI, Path, Request, Response
+from fastapi.responses import JSONResponse, PlainTextResponse
+from starlette.requests import ClientDisconnect
+
+from authority.log import envelopes
+from authority.serve import protocol
+from authority.serve.admission import SMALL_BYTES
+from authority.serve.openapi import Health, signed_route
+from authority.serve.protocol import Failure, Rejection
+from authority.serve.service import Exchange, Service
+from authority.serve.telemetry import Telemetry
+
+# What all large requests in progress may hold together. Small ones, as a halt is, take none of it.
+BULK_BYTES = 96 << 20
+UPLOAD_SECONDS = 20
+
+_JSON = "application/json"
+_AccountId = Annotated[str, Path(description="The account's id: 64 hexadecimal digits.")]
+_COMMAND = "JSON in base64: `account`, `id`, `kind`, `expires` and `body`."
+_READ = "JSON in base64: `account`, `kind`, `expires`, `nonce` and `query`."
+_logger = logging.getLogger("authority.serve")
+
+
+class _Uploads:
+    """Takes in bodies, within bounds on their size, their time and their sum."""
+
+    def __init__(self) -> None:
+        self._bulk_bytes = 0
+
+    @asynccontextmanager
+    async def body(self, request: Request, limit: int) -> AsyncIterator[bytes]:
+        too_large = Rejection("too_large", f"the request is over {limit:,} bytes: send less")
+        if int(request.headers.get("content-length", 0)) > limit:
+            raise too_large
+        chunks, size, held = [], 0, 0
+        try:
+            try:
+                async with asyncio.timeout(UPLOAD_SECONDS):
+                    async for chunk in request.stream():
+                        chunks.append(chunk)
+                        size += len(chunk)
+                        if size > limit:
+                            raise too_large
+                        if size > SMALL_BYTES:
+                            self._bulk_bytes, held = self._bulk_bytes + size - held, size
+                            self._check_room()
+            except (TimeoutError, ClientDisconnect):
+                raise Rejection(
+                    "input", "the request did not arrive whole: send it again"
+                ) from None
+            chunks = [b"".join(chunks)]
+            yield chunks[0]
+        finally:
+            self._bulk_bytes -= held
+
+    def _check_room(self) -> None:
+        if self._bulk_bytes > BULK_BYTES:
+            message = "too many large requests are in progress: wait, and send it again"
+            raise Rejection("rate", message, wait_seconds=1)
+
+
+def create_app(service: Service) -> FastAPI:
+    app = FastAPI(
+        title="mandate-authority",
+        summary="Signed commands and reads in, signed answers out.",
+        version=version("mandate-authority"),
+        # Those pages would run scripts from other hosts.
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    telemetry, uploads = Telemetry(service.hosting), _Uploads()
+
+    async def respond(request: Request, account: str | None, payload_type: str) -> Response:
+        start, exchange, headers = time.monotonic(), Exchange(payload_type), {}
+        is_read = payload_type == protocol.READ
+        limit = SMALL_BYTES if is_read else envelopes.MAX_ENVELOPE_BYTES
+        try:
+            async with uploads.body(request, limit) as exchange.body:
+                status, content = await service.answer(account, exchange)
+        except Rejection as rejection:
+            status, content = protocol.STATUSES[rejection.fault.kind], _unsigned(rejection)
+            if rejection.wait_seconds:
+                headers["retry-after"] = str(math.ceil(rejection.wait_seconds))
+        except Exception:
+            _logger.exception("failed", extra={"fields": exchange.facts})
+            failed = Rejection("unavailable", "the gate failed: the server's log has the cause")
+            status, content = 500, _unsigned(failed)
+        route = "read" if is_read else "command"
+        telemetry.record(route, status, time.monotonic() - start, exchange.facts)
+        return Response(content, status, headers, _JSON)
+
+    @app.post(protocol.COMMANDS_ROUTE, **signed_route(envelopes.COMMAND, _COMMAND))
+    async def send_command(account: _AccountId, request: Request) -> Response:
+        """Decide a signed command and log it. Sending the same envelope again is safe."""
+        return await respond(request, account, envelopes.COMMAND)
+
+    @app.post(protocol.READS_ROUTE, **signed_route(protocol.READ, _READ))
+    async def read(account: _AccountId, request: Request) -> Response:
+        """Answer a signed read, as far as the authority matrix grants it."""
+        return await respond(request, account, protocol.READ)
+
+    @app.post(protocol.ONLY_ACCOUNT_ROUTE, **signed_route(protocol.READ, _READ))
+    async def find_account(request: Request) -> Response:
+        """Tell an enrolled key the only account's id: a read of `identity`, with `account` empty."""
+        return await respond(request, None, protocol.READ)
+
+    @app.get("/health", response_model=Health, responses={503: {"model": Health}})
+    async def health() -> Response:
+        """Whether the server runs and its PostgreSQL databases answer."""
+        if await service.hosting.is_healthy():
+            return JSONResponse({"status": "ok"})
+        return JSONResponse({"status": "unavailable"}, 503)
+
+    @app.get("/metrics", response_class=PlainTextResponse)
+    async def metrics() -> Response:
+        """Prometheus metrics."""
+        return Response(telemetry.metrics(), media_type="text/plain; version=0.0.4")
+
+    return app
+
+
+def _unsigned(rejection: Rejection) -> bytes:
+    return Failure(error=rejection.fault).model_dump_json(exclude_none=True).encode()

@@ -1,0 +1,204 @@
+"""From a request's body to the signed answer.
+
+1. Find the account, and open it.
+2. Verify one signature, and charge the allowance of whoever made it.
+3. Let the gate answer, on a thread of that role's lane.
+"""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from authority.core import governance
+from authority.core.answers import Decision, Refusal
+from authority.core.commands import BODIES
+from authority.core.entry import Envelope
+from authority.core.queries import QUERIES, Identity, Query, ReadEntries
+from authority.errors import AuthorityError, InputError, NotPermittedError, describe
+from authority.gate import Gate
+from authority.log import envelopes
+from authority.serve import protocol
+from authority.serve.admission import SMALL_BYTES, Admission, Caller, identify
+from authority.serve.hosting import Hosted, Hosting
+from authority.serve.lanes import Lanes
+from authority.serve.protocol import Fault, Read, Rejection
+
+T = TypeVar("T")
+
+PAGE_BYTES = 4 << 20
+_LINES_AT_ONCE = 20
+
+
+@dataclass
+class Exchange:
+    """One request. `facts` gathers what may be logged of it: never a payload."""
+
+    payload_type: str
+    body: bytes = b""
+    facts: dict[str, object] = field(default_factory=dict)
+
+
+class Service:
+    """Used from the event loop alone. What it raises as a `Rejection` goes out unsigned."""
+
+    def __init__(self, hosting: Hosting, rate: float) -> None:
+        self.hosting = hosting
+        self._admission = Admission(rate)
+        self._lanes = Lanes()
+        self._unpacking = ThreadPoolExecutor(1, "unpacking")
+
+    async def answer(self, account: str | None, exchange: Exchange) -> tuple[int, bytes]:
+        """The status and the body. Without an `account`, it is the server's only one."""
+        payload_type = exchange.payload_type
+        try:
+            envelope = await self._sized(exchange, envelopes.from_dsse, exchange.body, payload_type)
+        except InputError as error:
+            raise Rejection.of(error) from None
+        named = account or ""
+        account = account or await self.hosting.only_account()
+        async with self.hosting.using(account) as hosted:
+            exchange.facts["account"] = account
+            self._admission.glance(envelope, hosted.charter)
+            known = (hosted.charter, named, hosted.now())
+            caller = await self._sized(exchange, identify, envelope, payload_type, *known)
+            _note_caller(exchange, caller)
+            job = _Job(hosted, exchange, envelope, caller, knows_account=bool(named))
+            # An owner whose clock is off needs this answer to connect, however many strangers ask.
+            if not (caller.refusal and caller.key in hosted.charter.by_key and _is_late(caller)):
+                self._admission.charge(caller, envelope, account)
+            if caller.refusal and caller.key in ("", *hosted.charter.by_key):
+                return job.refuse(caller.refusal)
+            lane = caller.member.role if caller.member else "stranger"
+            return await self._lanes.run(lane, account, job.run)
+
+    def close(self) -> None:
+        self._unpacking.shutdown()
+        self._lanes.close()
+        self.hosting.close()
+
+    async def _sized(self, exchange: Exchange, work: Callable[..., T], *arguments: object) -> T:
+        """Small requests are unpacked at once, so that a halt stands in no line that others fill."""
+        if len(exchange.body) <= SMALL_BYTES:
+            return work(*arguments)
+        return await asyncio.get_running_loop().run_in_executor(self._unpacking, work, *arguments)
+
+
+@dataclass
+class _Job:
+    hosted: Hosted
+    exchange: Exchange
+    envelope: Envelope
+    caller: Caller
+    knows_account: bool
+
+    def run(self) -> tuple[int, bytes]:
+        """Blocks."""
+        gate, caller = self.hosted.gate, self.caller
+        try:
+            if caller.member is None:
+                self._catch_up()
+            if caller.refusal:
+                return self.refuse(caller.refusal)
+            if caller.read is None:
+                result_type, result = Decision, gate.send(self.envelope)
+            else:
+                query = _query(caller.read)
+                result_type, result = query.answer_type(), _read(gate, caller.key, query)
+        except AuthorityError as error:
+            if isinstance(error, InputError | NotPermittedError):
+                self.hosted.refresh()
+            return self.refuse(Rejection.of(error))
+        self.hosted.refresh()
+        return self._signed(result_type, result, None)
+
+    def refuse(self, why: Refusal | Rejection) -> tuple[int, bytes]:
+        if isinstance(why, Rejection):
+            return self._signed(Decision, None, why.fault)
+        if self.exchange.payload_type == protocol.READ:
+            return self.refuse(Rejection("not_permitted", why.violation.message))
+        return self._signed(Decision, Decision("refused", (why.violation,)), None)
+
+    def _catch_up(self) -> None:
+        """Another gate may have enrolled the key."""
+        try:
+            self.hosted.gate.catch_up()
+        except AuthorityError as error:
+            self.exchange.facts["cause"] = str(error)
+            raise Rejection("unavailable", "the gate cannot answer now: try again") from None
+        self.hosted.refresh()
+
+    def _signed(self, result_type: Any, result: object, fault: Fault | None) -> tuple[int, bytes]:
+        hosted, facts = self.hosted, self.exchange.facts
+        if not self.knows_account:
+            self._guard_the_id()
+        answer = protocol.answer_model(result_type).model_construct(
+            account=hosted.gate.account,
+            request=protocol.digest(self.exchange.body),
+            time=hosted.now(),
+            result=result,
+            error=fault,
+        )
+        payload = answer.model_dump_json(exclude={"result" if fault else "error"})
+        # In base64, and with up to four bytes to a character.
+        if len(payload.encode()) * 4 // 3 + 1024 > protocol.MAX_ANSWER_BYTES:
+            return self.refuse(Rejection("input", "the answer is too large: ask for fewer items"))
+        if fault:
+            facts.update(error=fault.kind)
+            if fault.kind in ("unavailable", "damaged"):
+                facts.update(cause=fault.message)
+        elif isinstance(result, Decision):
+            facts.update(outcome=result.outcome, rules=result.rules, entry=result.entry)
+            facts.update(replayed=result.replayed)
+        status = protocol.STATUSES[fault.kind] if fault else 200
+        return status, protocol.signed(payload, hosted.key, protocol.ANSWER)
+
+    def _guard_the_id(self) -> None:
+        """A signed answer names the account, which a stranger does not know."""
+        key, charter = self.caller.key, self.hosted.charter
+        if not key:
+            raise Rejection("not_permitted", "The signature does not match. Sign the read anew.")
+        if key not in charter.by_key and key not in charter.retired_keys:
+            raise Rejection("not_permitted", governance.stranger(charter, key).violation.message)
+
+
+def _is_late(caller: Caller) -> bool:
+    return isinstance(caller.refusal, Rejection) and caller.refusal.fault.kind == "expired"
+
+
+def _note_caller(exchange: Exchange, caller: Caller) -> None:
+    if member := caller.member:
+        exchange.facts.update(sender=member.name, role=member.role)
+    if caller.kind in BODIES or caller.kind in QUERIES:
+        exchange.facts["kind"] = caller.kind
+
+
+def _query(read: Read) -> Query[Any]:
+    if read.kind not in QUERIES:
+        raise InputError(f"no read has the kind {read.kind[:40]!a}: use {', '.join(QUERIES)}")
+    if not read.account and read.kind != Identity.kind:
+        raise InputError(f"only a read of the kind {Identity.kind} may leave out the account")
+    try:
+        return QUERIES[read.kind].model_validate(read.query)
+    except ValueError as error:
+        raise InputError(describe(error)) from None
+
+
+def _read(gate: Gate, key: str, query: Query[Any]) -> object:
+    """A page of the log ends once it has `PAGE_BYTES`, and is not fetched far past that."""
+    if not isinstance(query, ReadEntries):
+        return gate.read(key, query)
+    page: list[str] = []
+    size = 0
+    while len(page) < query.limit:
+        limit = min(_LINES_AT_ONCE, query.limit - len(page))
+        lines = gate.read(key, ReadEntries(after=query.after + len(page), limit=limit))
+        for line in lines:
+            size += len(line)
+            if page and size > PAGE_BYTES:
+                return tuple(page)
+            page.append(line)
+        if len(lines) < limit:
+            break
+    return tuple(page)
