@@ -357,9 +357,9 @@ class Account:
             return view
         raise InputError(f"there is no task {task} that this key may see: check its id")
 
-    def tasks(self, *, limit: int = 100) -> tuple[views.TaskView, ...]:
+    def tasks(self, *, workflow: str | None = None, limit: int = 100) -> tuple[views.TaskView, ...]:
         """The latest tasks, oldest first. A worker sees its own."""
-        return self._read(q.ReadTasks, limit=limit)
+        return self._read(q.ReadTasks, workflow=workflow, limit=limit)
 
     def evidence(
         self,

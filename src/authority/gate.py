@@ -84,12 +84,13 @@ class Gate:
         *,
         clock: Clock | None = None,
         checkpoint: Checkpoint | None = None,
+        seen: tuple[int, str] | None = None,
     ) -> None:
         self.account = account
         self._store = store
         self._keyring = keyring
         self._clock = checked_clock(clock)
-        self._ledger = Ledger(store, account, checkpoint)
+        self._ledger = Ledger(store, account, checkpoint, seen)
         # Guards the state, and is never held while a command is being appended.
         self._memory = threading.Lock()
         self._writing = threading.Lock()
@@ -102,6 +103,10 @@ class Gate:
     def charter(self) -> Charter:
         """Roster and mandate as last seen, without asking the store. Only to be read."""
         return self._using(lambda state: state.charter)
+
+    def seen(self) -> tuple[int, str] | None:
+        """The position and hash of the furthest entry seen. A later `Gate` can be held to it."""
+        return self._ledger.seen
 
     def signing_key(self) -> Key:
         return self._keyring(self.charter().gate_key)

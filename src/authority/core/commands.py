@@ -314,6 +314,7 @@ class Dispatch(_ByParent):
     after: Ids = ()
     tools: Tools = ()
     parent: Id | None = None
+    workflow: Id | None = None
 
 
 class Claim(Frozen):
@@ -374,6 +375,8 @@ class Transition(_ByParent):
     failure: Note | None = None
     # The tasks that the move leads to.
     targets: Ids = ()
+    # An operator ends the task's whole workflow.
+    stop: bool = False
 
     @model_validator(mode="after")
     def _explains_a_fresh_worker(self) -> Self:

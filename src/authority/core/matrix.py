@@ -1,5 +1,6 @@
 """The authority matrix. Every command and every read asks it; what is not granted is refused."""
 
+from collections.abc import Set
 from datetime import datetime
 
 from authority.core.answers import Permission, Refusal
@@ -26,6 +27,11 @@ def may(charter: Charter, member: Member, power: Power, now: datetime) -> Permis
     holds = "has" if allowed else "lacks"
     reason = f"{says}: entry {member.entry} enrolled it as {member.role}, which {holds} that power"
     return Permission(allowed, reason, member.entry)
+
+
+def sees_private(powers: Set[Power]) -> bool:
+    """Whether a reader may know a task's private sources, and what was derived from them."""
+    return ("execute", "tasks") in powers or ("observe", "log") in powers
 
 
 def require(charter: Charter, member: Member, power: Power, now: datetime) -> None:

@@ -79,6 +79,7 @@ class ReadTasks(Query[tuple[views.TaskView, ...]]):
 
     kind = "tasks"
     task: Id | None = None
+    workflow: Id | None = None
     limit: Limit = 100
 
 

@@ -41,7 +41,9 @@ def answer(state: State, reader: Member, query: q.Query[Any], now: datetime) -> 
         case q.ReadTasks():
             return _latest(_tasks(state, reader, query, now), query.limit)
         case q.ReadEvidence():
-            return _latest(items(state, query), query.limit)
+            private_too = matrix.sees_private(charter.in_force(now).powers[reader.role])
+            seen = (item for item in items(state, query) if private_too or not item.record.private)
+            return _latest(seen, query.limit)
         case q.ReadProposals():
             return _latest(proposals(state, query), query.limit)
     raise AssertionError(f"no answer to {query.kind} comes from the state")
@@ -146,21 +148,24 @@ def _signed(version: Version) -> views.SignedMandate:
 def _tasks(
     state: State, reader: Member, query: q.ReadTasks, now: datetime
 ) -> Iterator[views.TaskView]:
-    def allowed(*power: Any) -> bool:
-        return matrix.allows(state.charter, reader, power, now)
-
-    sees_all = allowed("observe", "tasks")
-    if not sees_all and not allowed("propose", "evidence"):
+    powers = state.charter.in_force(now).powers[reader.role]
+    sees_all = ("observe", "tasks") in powers
+    if not sees_all and ("propose", "evidence") not in powers:
         matrix.require(state.charter, reader, ("observe", "tasks"), now)
-    sees_private = allowed("execute", "tasks") or allowed("observe", "log")
-    for name in [query.task] if query.task else reversed(state.archive.journal("tasks")):
+    if query.task:
+        names = [query.task]
+    elif query.workflow:
+        names = tasks.of_workflow(state, query.workflow)
+    else:
+        names = state.archive.journal("tasks")
+    for name in reversed(names):
         if not tasks.exists(state, name):
             continue
         progress = tasks.progress_of(state, name)
         if not sees_all and progress.worker != reader.name:
             continue
         task = tasks.task_of(state, name)
-        if not sees_private:
+        if not matrix.sees_private(powers):
             blank = Source(text="", private=True)
             sources = {n: blank if s.private else s for n, s in task.sources.items()}
             task = task.model_copy(update={"sources": sources})

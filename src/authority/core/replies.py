@@ -6,6 +6,7 @@ from authority.core import events as e
 from authority.core.answers import Decision, Verdict
 from authority.core.commands import Abstain, Cancel, Check, Order, Replace
 from authority.core.entry import Entry
+from authority.core.matrix import sees_private
 from mandate.roles import Power
 
 _ORDER_KINDS = frozenset({Order.kind, Check.kind, Replace.kind, Cancel.kind, Abstain.kind})
@@ -25,14 +26,18 @@ def to_command(entry: Entry, powers: Set[Power]) -> Decision:
     if entry.kind in _ORDER_KINDS:
         decision = to_order(verdict, powers, _subject(entry))
     else:
-        events = entry.events
-        if ("observe", "evidence") not in powers:
-            # A claim's scores could tell a worker what a private source says.
-            events = tuple(v for v in events if not isinstance(v, e.Claimed | e.Summarised))
         decision = Decision(entry.outcome, entry.violations, entry.fit, _subject(entry))
-        decision.events = events
+        decision.events = tuple(event for event in entry.events if _visible(event, powers))
     decision.entry = entry.position
     return decision
+
+
+def _visible(event: e.Event, powers: Set[Power]) -> bool:
+    if not isinstance(event, e.Claimed | e.Summarised):
+        return True
+    # A claim's scores could tell a worker what a private source says.
+    record = event.evidence if isinstance(event, e.Claimed) else event.summary
+    return ("observe", "evidence") in powers and (not record.private or sees_private(powers))
 
 
 def _code_only(violation: e.Violation) -> e.Violation:

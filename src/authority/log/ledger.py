@@ -21,7 +21,13 @@ _logger = logging.getLogger("authority")
 
 
 class Ledger:
-    def __init__(self, store: Store, account: str, checkpoint: Checkpoint | None) -> None:
+    def __init__(
+        self,
+        store: Store,
+        account: str,
+        checkpoint: Checkpoint | None,
+        seen: tuple[int, str] | None,
+    ) -> None:
         self.store = store
         self.account = account
         # None before opening, and after anything went wrong halfway through an entry.
@@ -30,7 +36,7 @@ class Ledger:
         self._trusts_snapshots = True
         self._checkpoint = checkpoint
         # The furthest entry seen, so that reopening cannot quietly accept a shorter log.
-        self._seen: tuple[int, str] | None = None
+        self.seen = seen
 
     def using(self, use: Callable[[State], T]) -> T:
         """Run something on the state. If a snapshot proves damaged, run it again without one."""
@@ -55,7 +61,7 @@ class Ledger:
         try:
             self.state = None
             chain.follow(state, line, command)
-            self.state, self._seen = state, (state.position, state.head)
+            self.state, self.seen = state, (state.position, state.head)
             if self._snapshots.due(state):
                 self._snapshots.save(state, key)
         except DamagedSnapshotError as error:
@@ -84,7 +90,7 @@ class Ledger:
                 raise InputError(f"this store has no account {self.account}: check the id")
             state = chain.begin(lines.parse(first[0], 1), self.account, Archive())
             lines.check_signature(first[0], 1)
-        seen = self._seen
+        seen = self.seen
         try:
             while page := self.store.read(self.account, state.position, PAGE):
                 self._follow(state, page)
@@ -95,9 +101,9 @@ class Ledger:
                     raise InputError("the checkpoint is of another account: remove or replace it")
                 self._check_reaches(state, checkpoint.size, checkpoint.head, "the checkpoint names")
         except BaseException:
-            self.state, self._seen = None, seen
+            self.state, self.seen = None, seen
             raise
-        self.state, self._seen = state, (state.position, state.head)
+        self.state, self.seen = state, (state.position, state.head)
         return state
 
     def _follow(self, state: State, page: list[bytes]) -> None:
@@ -114,7 +120,7 @@ class Ledger:
             for position, raw in enumerate(page[: error.position - first + 1], first):
                 lines.check_signature(raw, position)
             raise
-        self.state, self._seen = state, (state.position, state.head)
+        self.state, self.seen = state, (state.position, state.head)
 
     def _check_reaches(self, state: State, size: int, head: str, who: str) -> None:
         if state.position < size:

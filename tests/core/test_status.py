@@ -1,0 +1,99 @@
+from datetime import timedelta
+from decimal import Decimal
+
+import pytest
+
+from tests.desk import buy, sell
+
+MANDATE = """\
+ceiling account 50% of equity
+ceiling position $3,000
+ceiling turnover $10,000 per day
+ceiling orders 5 per rolling 1h
+ceiling instruments 3
+ceiling loss $500 per day
+floor cash $1,000
+hours mon-fri 09:00-15:00
+deny GME
+"""
+
+
+def test_each_control_shows_its_use_and_headroom(make_desk):
+    desk = make_desk(MANDATE)
+    assert desk.agent.status().ceiling is None
+    desk.venue.report_statement(20_000)
+    desk.agent.submit(buy(20, "AAPL", 100, id="a"))
+    desk.agent.submit(buy(5, "MSFT", 100))
+    desk.venue.report_fill("f", order="a", quantity=20, price=100)
+    desk.venue.report_prices({"AAPL": 90})
+    status = desk.agent.status()
+    assert {g.rule: (g.used, g.headroom) for g in status.controls} == {
+        "ceiling.account": (2300, 7600),
+        "ceiling.position": (1800, 1200),
+        "ceiling.turnover": (2500, 7500),
+        "ceiling.orders": (2, 3),
+        "ceiling.instruments": (2, 1),
+        "ceiling.loss": (200, 300),
+        "floor.cash": (17500, 16500),
+        "hours": (None, None),
+        "deny.symbol": (None, None),
+    }
+    assert (status.ceiling, status.controls[1].symbol) == (9900, "AAPL")
+    desk.wait(hours=1)
+    later = {gauge.rule: gauge for gauge in desk.agent.status().controls}
+    assert (later["ceiling.orders"].used, later["hours"].closed) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("level", "cancelled"), [("entries", {"entry"}), ("all", {"entry", "agents-way-out"})]
+)
+def test_a_halt_asks_to_cancel_what_it_would_refuse(desk, level, cancelled):
+    held = {symbol: {"quantity": 10, "price": 10} for symbol in ("A", "B")}
+    desk.venue.report_statement(1000, held)
+    desk.agent.submit(buy(2, "C", 10, id="entry", stop_loss=9))
+    desk.venue.report_fill("f", order="entry", quantity=1, price=10)
+    desk.agent.submit(sell(10, "A", id="agents-way-out"))
+    desk.owner.submit(sell(10, "B", id="owners-way-out"))
+    desk.owner.halt(level)
+    orders = desk.venue.feed().orders
+    assert len(orders) == 4
+    assert {order.id for order in orders if order.cancel_requested} == cancelled
+
+
+def test_a_resume_is_stale_once_a_newer_trip_has_come(make_desk):
+    desk = make_desk("ceiling account $8,000\nceiling drawdown 10%")
+    desk.venue.report_statement(0, {"A": {"quantity": 10, "price": 100}})
+    seen = desk.owner.halt().entry
+    tripped = desk.venue.report_prices({"A": 89}).entry
+    assert desk.owner.resume("r", stop=seen).rules == ["stale"]
+    assert (desk.owner.status().stop, desk.owner.status().tripped) == (tripped, ("drawdown",))
+    assert desk.owner.resume("r", stop=tripped)
+    assert desk.agent.check(buy(1, "A", 1))
+
+
+def test_the_feed_asks_for_the_prices_that_orders_lacked(make_desk):
+    desk = make_desk("ceiling account $8,000\ninstrument ESZ6 multiplier 50 alias ES")
+    desk.agent.submit(buy(1, "NVDA"))
+    instruments = {each.symbol: each for each in desk.venue.feed().instruments}
+    assert (instruments["NVDA"].wanted, instruments["ESZ6"].wanted) == (desk.now, None)
+    assert (instruments["ESZ6"].aliases, instruments["ESZ6"].multiplier) == (("ES",), 50)
+
+
+def test_each_price_may_have_its_own_time(make_desk):
+    desk = make_desk("ceiling account $8,000\nrequire price newer than 60s")
+    times = {"A": desk.now - timedelta(seconds=61), "B": desk.now + timedelta(days=1)}
+    desk.venue.report_prices({"A": 1, "B": 1}, times=times)
+    assert (desk.agent.check(buy(1, "A")).rules, desk.agent.check(buy(1, "B")).rules) == (
+        ["require.price"],
+        [],
+    )
+    desk.wait(seconds=61)
+    assert desk.agent.check(buy(1, "B")).violations[0].reached == Decimal(61)
+
+
+def test_a_repeated_transfer_counts_once(desk):
+    desk.venue.report_statement(100)
+    for amount in (50, "50.0", 60):
+        desk.venue.report_transfer(amount, id="t1")
+    assert desk.venue.status().cash == 210
+    assert [incident.causes for incident in desk.venue.incidents()] == [("transfer.reused",)]

@@ -1,0 +1,60 @@
+import pytest
+
+from authority import Envelope, InputError
+from authority.log import envelopes
+
+ORDER = '{"id":"o1","side":"buy","symbol":"NVDA","limit":120,"quantity":%s}'
+
+
+def send(desk, body, kind="order"):
+    payload = envelopes.command_payload(desk.id, "c1", kind, desk.now, body)
+    return desk.gate.send(envelopes.sign(Envelope(payload=payload), desk.keys["agent"]))
+
+
+@pytest.mark.parametrize(
+    ("quantity", "says"),
+    [
+        ("NaN", "NaN is no usable number"),
+        ('"Infinity"', "not a usable number"),
+        ("0", "above zero"),
+        ("-1", "above zero"),
+        ("1e999999", "not a usable number"),
+        ("1e20", "too large"),
+        ("1e-30", "too fine"),
+        ("9" * 5000, "digits"),
+        ('"٨"', "not a usable number"),
+        ("true", "expected a number"),
+        ('1,"quantity":2', "twice"),
+        ('1,"limt":2', "limt: no such field"),
+        ("[" * 100_000, "nested too deeply"),
+        ('1,"note":"\\ud800"', "note"),
+        ('1,"note":"%s"' % ("x" * envelopes.MAX_PAYLOAD_BYTES), "Send less"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_malformed_order_is_invalid_and_reserves_nothing(desk, quantity, says):
+    decision = send(desk, ORDER % quantity)
+    assert decision.rules == ["invalid"]
+    assert says in decision.violations[0].message
+    desk.reopen()
+    assert desk.owner.status().exposure == 0
+
+
+def test_a_json_number_keeps_every_digit(desk):
+    assert send(desk, ORDER % "66.666666666666666667").fit is not None
+    assert desk.owner.status().exposure == 0
+
+
+def test_a_signature_is_bound_to_the_payloads_type(desk):
+    payload = envelopes.command_payload(desk.id, "c1", "halt", desk.now, '{"level":"all"}')
+    envelope = envelopes.sign(Envelope(payload=payload), desk.keys["owner"], "text/plain")
+    assert desk.gate.send(envelope).rules == ["signature"]
+    assert desk.gate.send(Envelope(payload=payload)).rules == ["signature"]
+
+
+@pytest.mark.parametrize(
+    "text", ["", "[]", '{"payload":"e30="}', "[" * 100_000, b"\xff"], ids=range(5)
+)
+def test_what_is_no_envelope(text):
+    with pytest.raises(InputError, match="no usable envelope"):
+        envelopes.from_dsse(text)

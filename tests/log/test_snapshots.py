@@ -1,0 +1,98 @@
+import pytest
+
+from authority import Key
+from authority.log import lines, snapshots
+from tests.desk import buy
+from tests.log.forgery import sql
+
+MANDATE = """\
+ceiling account $8,000
+ceiling turnover $3,000 per rolling 24h
+ceiling loss $100 per day
+require approval above $1,500
+"""
+
+
+@pytest.fixture
+def busy(make_desk, monkeypatch):
+    monkeypatch.setattr(snapshots, "INTERVAL", 5)
+    desk = make_desk(MANDATE)
+    desk.venue.report_statement(10_000)
+    desk.owner.amend(MANDATE.replace("8,000", "5,000"), reason="tighter")
+    for number in range(6):
+        desk.agent.submit(buy(2, limit=100, id=f"o{number}", stop_loss=90))
+        desk.venue.report_fill(f"f{number}", order=f"o{number}", quantity=2, price=100)
+    desk.agent.submit(buy(16, limit=100, id="held"))
+    desk.worker.propose("More")
+    desk.venue.report_prices({"NVDA": 91})
+    return desk
+
+
+def assert_remembers(desk, status):
+    assert desk.owner.status() == status
+    assert desk.agent.submit(buy(2, limit=100, id="o0", stop_loss=90)).replayed
+    assert desk.venue.report_fill("f0", order="o0", quantity=2, price=100).events == ()
+    assert [proposal.text for proposal in desk.owner.proposals()] == ["More"]
+
+
+def latest(desk):
+    return next(iter(desk.store.saved(desk.id, 1).items()))
+
+
+def rewrite(desk, position, raw):
+    where = "originator_id = ? AND originator_version = ?"
+    sql(desk, f"UPDATE snapshots SET state = ? WHERE {where}", raw, desk.id, position)
+
+
+def test_opening_from_a_snapshot_reads_nothing_before_it_but_authority(busy, caplog):
+    status = busy.owner.status()
+    assert status.held and status.tripped and latest(busy)[0] == 15
+    sql(busy, "UPDATE entries SET state = 'x' WHERE originator_version BETWEEN 5 AND 14")
+    busy.reopen()
+    assert_remembers(busy, status)
+    assert caplog.messages == []
+
+
+FORGERIES = {
+    "changed": lambda desk, raw: raw.replace(b'"cash":"', b'"cash":"9'),
+    "cut short": lambda desk, raw: raw[:50],
+    "another key": lambda desk, raw: lines.wrap(
+        lines.unwrap(raw)[0], Key.generate(), snapshots.SNAPSHOT
+    ),
+    "hides a tightening": lambda desk, raw: lines.wrap(
+        lines.unwrap(raw)[0].replace(b'"lineage":[1,3]', b'"lineage":[1]'),
+        desk.gate_key,
+        snapshots.SNAPSHOT,
+    ),
+}
+
+
+@pytest.mark.parametrize("forgery", FORGERIES)
+def test_a_bad_snapshot_is_ignored_with_a_warning(busy, caplog, forgery):
+    status = busy.owner.status()
+    position, raw = latest(busy)
+    rewrite(busy, position, FORGERIES[forgery](busy, raw))
+    busy.reopen()
+    assert_remembers(busy, status)
+    assert "ignoring the snapshot at entry 15" in caplog.text
+
+
+@pytest.mark.parametrize("damage", ["DELETE FROM snapshots", "UPDATE snapshots SET state = '0 0'"])
+@pytest.mark.parametrize("pages", ["%/keys/%", "%/moves/%", "%/%"])
+def test_damaged_pages_lose_nothing(busy, caplog, damage, pages):
+    status = busy.owner.status()
+    sql(busy, f"{damage} WHERE originator_id LIKE ?", pages)
+    busy.reopen()
+    assert set(busy.agent.check(buy(19, limit=100)).rules) == {"ceiling.loss", "ceiling.turnover"}
+    assert_remembers(busy, status)
+    assert "ignoring the snapshots" in caplog.text
+
+
+def test_two_gates_that_snapshot_in_turn_both_remember_everything(busy):
+    gates = [busy.gate, busy.another_gate()]
+    for number in range(20):
+        busy.gate = gates[number // 3 % 2]
+        assert busy.venue.report_transfer(1, id=f"t{number}").events
+    busy.reopen()
+    for number in range(20):
+        assert not busy.venue.report_transfer(1, id=f"t{number}").events
