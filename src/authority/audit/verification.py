@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from authority.audit.exports import FilePath, read_lines
 from authority.audit.replay import Difference, Replay, Step
+from authority.core.state import State
 from authority.errors import DamagedLogError, InputError
 from authority.log import checkpoints
 from mandate.terminal import printable
@@ -103,11 +104,15 @@ def replay_of(
     )
 
 
-def conclude(replay: Replay, take: Callable[[Step], None] | None = None) -> Verification:
+def conclude(
+    replay: Replay,
+    take: Callable[[Step], object] | None = None,
+    before: Callable[[State, Step], None] | None = None,
+) -> Verification:
     """Run a replay to its end or its first fault. `take` is given each entry that has passed."""
     fault = None
     try:
-        for step in replay.steps():
+        for step in replay.steps(before):
             if take:
                 take(step)
     except DamagedLogError as damage:

@@ -1,13 +1,16 @@
-"""Commands that take a log out of an account, verify it and put it back."""
+"""Commands that take a log out of an account, verify it, report on it and put it back."""
 
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
 from authority.cli.console import Json, examples, print_json, say
-from authority.cli.logs import export_lines
+from authority.cli.logs import CheckpointFile, Log, export_lines, opened
+from authority.cli.options import AccountId, GateKey, KeyFile, load_key, on_account
 
 if TYPE_CHECKING:
+    from authority.account import Account
     from authority.audit import Verification
 
 app = typer.Typer()
@@ -16,11 +19,51 @@ ExportFile = Annotated[str, typer.Argument(metavar="LOG", help="An exported log.
 ExpectedAccount = Annotated[
     str | None, typer.Option("--account", metavar="ID", help="The account's id, from an owner.")
 ]
-CheckpointFile = Annotated[
-    str | None,
-    typer.Option("--checkpoint", metavar="FILE", help="A checkpoint that the log must reach."),
-]
-Jobs = Annotated[int, typer.Option("--jobs", "-j", help="Threads that check signatures.")]
+
+
+@app.command(rich_help_panel="Audit", epilog=examples("authority export desk log.jsonl"))
+@on_account("auditor")
+def export(
+    account: "Account",
+    file: Annotated[str, typer.Argument(help="A new file, or an earlier export of this log.")],
+    as_json: Json = False,
+) -> None:
+    """Write the signed log to a file: for auditors, and as the backup."""
+    from authority.audit import exports
+
+    exports.check_continues(account, file)
+    entries = exports.export(account, file)
+    if as_json:
+        print_json({"file": file, "account": account.id, "entries": entries})
+    else:
+        say(f"wrote {file}: entries 1 to {entries:,} of account {account.id}")
+
+
+@app.command(rich_help_panel="Audit", epilog=examples("authority checkpoint desk friday.json"))
+@on_account("auditor")
+def checkpoint(
+    account: "Account",
+    file: Annotated[
+        Path | None, typer.Argument(help="A new file. Without one, it is printed.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Have the gate sign the log's size and head. Kept elsewhere, that shows a cut tail."""
+    from authority.log import checkpoints
+    from authority.log.envelopes import from_dsse
+    from authority.log.files import create_file
+
+    text = account.checkpoint()
+    if file is None:
+        print(text, end="")
+        return
+    made = checkpoints.verify(from_dsse(text, checkpoints.CHECKPOINT))
+    create_file(file, text.encode())
+    if as_json:
+        print_json({"file": str(file)} | dict(made))
+    else:
+        say(f"wrote {file}: entry {made.size:,} of account {made.account}")
+        say("Keep it where whoever runs the gate cannot change it.")
 
 
 @app.command(
@@ -40,7 +83,7 @@ def verify(
             "--every-signature", help="Verify the gate's signature even where a later covers it."
         ),
     ] = False,
-    jobs: Jobs = 1,
+    jobs: Annotated[int, typer.Option("--jobs", "-j", help="Threads that check signatures.")] = 1,
     as_json: Json = False,
 ) -> None:
     """Check an export's chain and signatures, and decide every command again."""
@@ -51,14 +94,73 @@ def verify(
     _finish(verification, as_json)
 
 
-def _finish(verification: "Verification", as_json: bool, **written: str) -> None:
+@app.command(
+    rich_help_panel="Audit",
+    epilog=examples(
+        "authority restore log.jsonl desk --gate-key backup/gate.key",
+        "authority restore log.jsonl desk --gate-key gate.key --store postgresql://db/accounts",
+    ),
+)
+def restore(
+    log: ExportFile,
+    folder: Annotated[Path, typer.Argument(help="A new or empty folder.")],
+    store: Annotated[
+        str | None, typer.Option(metavar="URL", help="Keep the log in PostgreSQL.")
+    ] = None,
+    gate_key: Annotated[
+        str | None, typer.Option(metavar="FILE", help="The gate's private key, to copy in.")
+    ] = None,
+    account: ExpectedAccount = None,
+    checkpoint: CheckpointFile = None,
+    as_json: Json = False,
+) -> None:
+    """Make an account's folder from an export, if it verifies."""
+    from authority.audit.restoring import restore_lines
+
+    key = load_key(gate_key) if gate_key else None
+    with export_lines(log) as lines:
+        verification = restore_lines(lines, folder, store, key, account, checkpoint)
+    if not verification:
+        _finish(verification, as_json, "Nothing was restored.", folder=None)
+    advice = [f"restored into {folder}", f"Put the principals' keys in {folder / 'keys'}."]
+    if key is None:
+        advice.append(
+            f"It takes no command until the gate's key is there as {folder / 'gate.key'}."
+        )
+    advice.append("Stop any other gate of this account first: two gates would make two logs.")
+    _finish(verification, as_json, *advice, folder=str(folder))
+
+
+@app.command(
+    rich_help_panel="Audit",
+    epilog=examples("authority report log.jsonl report.html", "authority report desk report.html"),
+)
+def report(
+    log: Log,
+    file: Annotated[str, typer.Argument(help="The HTML file to write.")] = "report.html",
+    checkpoint: CheckpointFile = None,
+    as_json: Json = False,
+    key: KeyFile = "auditor",
+    account_id: AccountId = None,
+    gate_key: GateKey = None,
+) -> None:
+    """Verify a log and write one self-contained HTML page about it."""
+    from authority.audit.report import write_report
+    from authority.audit.verification import replay_of
+
+    with opened(log, key, account_id, gate_key) as lines:
+        verification = write_report(replay_of(lines, account_id, checkpoint), file)
+    _finish(verification, as_json, f"wrote {file}", file=file)
+
+
+def _finish(verification: "Verification", as_json: bool, *advice: str, **more: object) -> NoReturn:
     from dataclasses import asdict
 
     if as_json:
-        print_json({"verified": bool(verification)} | asdict(verification) | written)
+        print_json({"verified": bool(verification)} | asdict(verification) | more)
     else:
         first, *rest = str(verification).split("\n")
         say(first, "green" if verification else "red")
-        for line in (*rest, *(f"{what}: {where}" for what, where in written.items())):
+        for line in (*rest, *advice):
             say(line)
     raise typer.Exit(0 if verification else 1)

@@ -4,19 +4,65 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from authority.cli.console import say
+from authority.cli.options import open_account
+
+if TYPE_CHECKING:
+    from authority.audit.replay import Replay
+
+Log = Annotated[
+    str, typer.Argument(metavar="LOG", help="An export, or an account's folder or URL.")
+]
+CheckpointFile = Annotated[
+    str | None,
+    typer.Option("--checkpoint", metavar="FILE", help="A checkpoint that the log must reach."),
+]
 
 
 @contextmanager
-def export_lines(path: str) -> Iterator[Iterator[bytes]]:
+def export_lines(path: str, *, bar: bool = True) -> Iterator[Iterator[bytes]]:
     """An export's lines, with a progress bar where someone is watching."""
     from authority.audit.exports import read_lines
 
-    if not sys.stderr.isatty() or not os.path.isfile(path):
+    if not (bar and sys.stderr.isatty() and os.path.isfile(path)):
         yield read_lines(path)
         return
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("verifying", total=os.path.getsize(path))
-        yield read_lines(path, lambda done: bar.update(task, completed=done))
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+        task = progress.add_task("verifying", total=os.path.getsize(path))
+        yield read_lines(path, lambda done: progress.update(task, completed=done))
+
+
+@contextmanager
+def opened(
+    log: str, key: str, account_id: str | None, gate_key: str | None, *, bar: bool = True
+) -> Iterator[Iterator[bytes]]:
+    if "://" in log or os.path.isdir(log):
+        with open_account(log, key, account_id, gate_key) as account:
+            yield map(str.encode, account.entries())
+    else:
+        with export_lines(log, bar=bar) as lines:
+            yield lines
+
+
+@contextmanager
+def replaying(
+    log: str, key: str, account_id: str | None, gate_key: str | None, *, bar: bool = True
+) -> Iterator["Replay"]:
+    """An account's log is trusted no more than an export: both are verified as they are read."""
+    from authority.audit.verification import replay_of
+
+    with opened(log, key, account_id, gate_key, bar=bar) as lines:
+        replay = replay_of(lines, account_id)
+        yield replay
+    if replay.differences:
+        from authority.audit.summaries import one_line
+
+        first = one_line(str(replay.differences[0]), 500)
+        say(f"warning: the log does not verify, and is read as recorded: {first}", error=True)

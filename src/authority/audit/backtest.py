@@ -1,0 +1,178 @@
+"""A trade file's trades under a mandate, with all that the file cannot answer named.
+
+Each trade is taken as an agent's limit order at its own price, which is also the instrument's mark
+from then on, and as filled at once.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal, localcontext
+from typing import NamedTuple
+
+from authority.audit.hindsight import Attempt, Fact, Hindsight, rejudge
+from authority.audit.trades import Trade
+from authority.core import events as e
+from authority.core.charter import Member
+from authority.core.commands import Order, Position
+from authority.core.holding import ZERO
+from mandate import controls as c
+from mandate.compiled import Mandate
+from mandate.numbers import ARITHMETIC, grouped
+
+_TRADER = Member("agent", "agent", "0" * 64, None, 1)
+_LISTED = 10
+_NEEDS_CASH = "the file does not say what the account was worth: give --cash"
+_NOT_IN_A_FILE: dict[type, str] = {
+    c.DenyMarket: "the file does not say which orders had a limit",
+    c.RequireLimit: "the file has no limits and no market prices",
+    c.RequirePrice: "the file has no market prices",
+    c.RequireStop: "the file does not say which orders had a stop",
+    c.RequireEvidence: "the file has no evidence",
+}
+
+
+class Unjudged(NamedTuple):
+    """A control that was left out, and why."""
+
+    rule: str
+    control: str
+    line: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Backtest:
+    found: Hindsight
+    unjudged: tuple[Unjudged, ...]
+
+
+def backtest(
+    mandate: Mandate,
+    trades: Sequence[Trade],
+    cash: Decimal | None,
+    positions: Mapping[str, Position],
+) -> Backtest:
+    """`cash` and `positions` are what the account held just before the first trade."""
+    reasons = [(control, _why_unjudged(control, cash)) for control in mandate.controls]
+    unjudged = tuple(
+        Unjudged(c.rule_code(control), control.text(mandate.currency), control.line, reason)
+        for control, reason in sorted(reasons, key=lambda pair: pair[0].line)
+        if reason
+    )
+    kept = tuple(control for control, reason in reasons if not reason)
+    # Not validated again, since even `ceiling account` may be among those left out.
+    fields = {name: getattr(mandate, name) for name in Mandate.model_fields}
+    fields["controls"] = kept
+    judging = Mandate.model_construct(**fields)
+    found = rejudge(judging, _facts(judging, trades, cash, positions))
+    with localcontext(ARITHMETIC):
+        notes = (*_shorts(mandate, trades, positions), *_assumptions(judging, trades))
+    return Backtest(replace(found, notes=(*found.notes, *notes)), unjudged)
+
+
+def _why_unjudged(control: c.Control, cash: Decimal | None) -> str | None:
+    bound = getattr(control, "bound", None)
+    # A loss is a difference of equity, which is the same whatever the opening cash.
+    needs_cash = isinstance(control, c.DrawdownCeiling | c.CashFloor) or (
+        isinstance(bound, c.Amount) and bound.unit == "equity"
+    )
+    return _NEEDS_CASH if needs_cash and cash is None else _NOT_IN_A_FILE.get(type(control))
+
+
+def _facts(
+    mandate: Mandate,
+    trades: Sequence[Trade],
+    cash: Decimal | None,
+    positions: Mapping[str, Position],
+) -> Iterator[Fact]:
+    start, by = trades[0].time, (_TRADER.name,)
+    marks = e.Marked(prices={s: each.price for s, each in positions.items()}, time=start)
+    held = {symbol: each.quantity for symbol, each in positions.items()}
+    yield Fact(0, start, by, (marks, e.Stated(cash=cash or ZERO, positions=held, time=start)))
+    for number, trade in enumerate(trades, 1):
+        side, quantity, price, time = trade.side, trade.quantity, trade.price, trade.time
+        order = Order(side=side, quantity=quantity, symbol=trade.symbol, limit=price)
+        symbol, name = order.symbol, str(number)
+        yield Fact(trade.row, time, by, (e.Marked(prices={symbol: price}, time=time),))
+        admitted = e.Admitted(
+            order=name,
+            sender=_TRADER.name,
+            side=side,
+            quantity=quantity,
+            symbol=symbol,
+            price=price,
+            multiplier=mandate.multiplier(symbol),
+            currency=mandate.currency,
+            reducing=False,
+            version=1,
+        )
+        filled = e.Filled(
+            fill=name,
+            digest="",
+            order=name,
+            symbol=symbol,
+            side=side,
+            quantity=quantity,
+            price=price,
+            fee=trade.fee,
+            time=time,
+        )
+        yield Fact(trade.row, time, by, (admitted, filled), Attempt(_TRADER, order, "accepted"))
+
+
+def _shorts(
+    mandate: Mandate, trades: Sequence[Trade], positions: Mapping[str, Position]
+) -> Iterator[str]:
+    held = {mandate.resolve(symbol): each.quantity for symbol, each in positions.items()}
+    stated = set(held)
+    deepest: dict[str, Decimal] = {}
+    for trade in trades:
+        symbol = mandate.resolve(trade.symbol)
+        units = trade.quantity if trade.side == "buy" else -trade.quantity
+        held[symbol] = held.get(symbol, ZERO) + units
+        if symbol not in stated and held[symbol] < deepest.get(symbol, ZERO):
+            deepest[symbol] = held[symbol]
+    if not positions:
+        yield "The account is taken to hold nothing before the first trade."
+    if deepest:
+        options = [f"--position {symbol}={-units:f}" for symbol, units in deepest.items()]
+        yield (
+            f"The file sells more {_some(list(deepest))} than it has bought, which is judged as"
+            f" going short. If that was held before, add {' '.join(options[:_LISTED])} or more."
+        )
+
+
+def _assumptions(mandate: Mandate, trades: Sequence[Trade]) -> Iterator[str]:
+    yield "A position is valued at the price of the file's latest trade in it."
+    kinds = {type(control) for control in mandate.controls}
+    if kinds & {c.LossCeiling, c.DrawdownCeiling}:
+        yield "So a loss shows only at the next trade in that instrument, and counts on that day."
+    if kinds & {c.OrdersCeiling, c.OrderCeiling, c.RequireApproval}:
+        yield "Each trade counts as one order, even where several were fills of the same."
+    others = {
+        trade.currency
+        for trade in trades
+        if trade.currency
+        and trade.currency not in mandate.currencies
+        and not mandate.is_foreign(trade.symbol)
+    }
+    if others:
+        yield (
+            f"Prices in {_some(sorted(others))} are counted as {mandate.currency}, one to one:"
+            " nothing is converted. Write the mandate in the file's currency."
+        )
+    lines = {
+        f"`instrument {trade.symbol} multiplier {grouped(trade.multiplier)}`"
+        for trade in trades
+        if trade.multiplier and trade.multiplier != mandate.multiplier(trade.symbol)
+    }
+    if lines:
+        yield (
+            "Values use the mandate's multipliers, and the file has others. For the real values"
+            f" add {_some(sorted(lines))}."
+        )
+
+
+def _some(items: list[str]) -> str:
+    more = f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else ""
+    return ", ".join(items[:_LISTED]) + more

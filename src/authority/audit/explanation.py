@@ -1,0 +1,227 @@
+"""Everything that the log says about one order, and what each decision on it rested on."""
+
+from decimal import localcontext
+from typing import Literal
+
+from authority.audit.replay import Replay, Step
+from authority.audit.summaries import summary
+from authority.core import commands as c
+from authority.core import judge, orders, reads, status, tasks, views
+from authority.core.events import Violation
+from authority.core.holding import BookOrder
+from authority.core.records import Evidence
+from authority.core.rulebook import Lane, Rulebook, rulebook_for
+from authority.core.rules import Unit
+from authority.core.state import State
+from authority.core.trial import Trial
+from authority.core.values import EXIT_SUFFIX, Outcome
+from authority.errors import InputError
+from mandate.controls import Allow, Control, DenySymbols, Frozen, RequireApproval, rule_code
+from mandate.numbers import ARITHMETIC, Figure
+from mandate.times import Instant
+
+
+class Weighed(Frozen):
+    """One control against the order."""
+
+    rule: str
+    control: str
+    line: int
+    result: Literal["passed", "broken", "holds it", "approved", "does not apply"]
+    unit: Unit = "none"
+    reached: Figure | None = None
+    bound: Figure | None = None
+
+
+class Valuation(Frozen):
+    """`price` is what each unit was counted at. `positions` are all, with their marks."""
+
+    price: Figure
+    value: Figure
+    reducing: bool
+    mark: Figure | None
+    mark_time: Instant | None
+    equity: Figure | None
+    positions: tuple[views.PositionView, ...]
+
+
+class Backing(Frozen):
+    """A task that the order cited, as it stood then."""
+
+    task: str
+    goal: str
+    status: str
+    worker: str
+    dispatcher: str
+    turn: str | None
+    parent: str | None
+    submission: int | None
+    claims: tuple[Evidence, ...]
+
+
+class Grounds(Frozen):
+    """Without a `valuation`, the order was answered before any control ran."""
+
+    mandate: views.MandateView
+    valuation: Valuation | None = None
+    controls: tuple[Weighed, ...] = ()
+    evidence: tuple[Backing, ...] = ()
+    note: str = ""
+    context: str | None = None
+
+
+class Happening(Frozen):
+    entry: int
+    hash: str
+    time: Instant
+    by: tuple[str, ...]
+    kind: str
+    summary: str
+    outcome: Outcome
+    violations: tuple[Violation, ...]
+    fit: Figure | None
+    grounds: Grounds | None
+
+
+class Explanation(Frozen):
+    """`state`, `filled` and `average_price` are as of the log's end."""
+
+    order: str
+    state: Literal["refused", "held", "lapsed", "open", "filled", "closed"]
+    filled: Figure | None
+    average_price: Figure | None
+    history: tuple[Happening, ...]
+
+
+def explain(replay: Replay, order_id: str) -> Explanation:
+    names = {order_id, order_id + EXIT_SUFFIX}
+    history: list[Happening] = []
+
+    def note(state: State, step: Step) -> None:
+        entry, body = step.entry, step.command.body
+        named = body.id if type(body) is c.Order else getattr(body, "order", None)
+        if body is None and entry.id == c.order_command_id(order_id):
+            named = order_id
+        if named in names or any(getattr(event, "order", None) in names for event in entry.events):
+            with localcontext(ARITHMETIC):
+                grounds = _grounds(state, step)
+            facts = entry.model_dump(include={"time", "by", "kind", "outcome", "violations", "fit"})
+            place = {"entry": entry.position, "hash": step.line.hash}
+            history.append(Happening(**facts, **place, summary=summary(step), grounds=grounds))
+
+    for _ in replay.steps(note):
+        pass
+    order = replay.state.order(order_id)
+    if order is None and not any(each.kind == c.Order.kind for each in history):
+        raise InputError(
+            f"the log has no order {order_id[:160]}: list them with `authority log --kind order`"
+        )
+    average = None
+    if order and order.filled:
+        with localcontext(ARITHMETIC):
+            average = round(order.cost / order.filled, 8)
+    return Explanation(
+        order=order_id,
+        state=_state_of(replay.state, order, history),
+        filled=order.filled if order else None,
+        average_price=average,
+        history=tuple(history),
+    )
+
+
+def _state_of(
+    state: State, order: BookOrder | None, history: list[Happening]
+) -> Literal["refused", "held", "lapsed", "open", "filled", "closed"]:
+    if order is None:
+        return "refused"
+    if order.id in state.book.orders:
+        return "open"
+    if order.permit:
+        return "closed" if order.closing else "filled"
+    if state.held(order.id, state.time):
+        return "held"
+    rechecked = (each.kind == c.Approve.kind and each.fit is not None for each in history)
+    return "refused" if any(rechecked) else "lapsed"
+
+
+def _grounds(state: State, step: Step) -> Grounds | None:
+    entry, asked, sender = step.entry, step.command.body, step.signers[0]
+    # A refusal by the controls, and no other, comes with a fit.
+    controls_ran = entry.outcome != "refused" or entry.fit is not None
+    approved = isinstance(asked, c.Approve)
+    if isinstance(asked, c.Approve) and (held := state.held(asked.order, entry.time)):
+        asked, sender = held.terms, state.charter.by_name[held.sender]
+    original = state.book.orders.get(asked.order) if isinstance(asked, c.Replace) else None
+    if isinstance(asked, c.Replace) and original:
+        asked = orders.replacement_terms(original, asked)
+        controls_ran &= not judge.only_lowers(original, asked.quantity, asked.limit)
+    if not isinstance(asked, c.Order):
+        return None
+
+    known = (task for task in dict.fromkeys(asked.evidence) if tasks.exists(state, task))
+    grounds = Grounds(
+        mandate=reads.mandate_view(state.charter, entry.time),
+        evidence=tuple(_backing(state, task) for task in known),
+        note=asked.note,
+        context=asked.context,
+    )
+    if not controls_ran:
+        return grounds
+    rulebook = rulebook_for(state, state.charter.in_force(entry.time))
+    trial, lane = judge.weigh(state, rulebook, sender, asked, entry.time, original)
+    valuation = Valuation(
+        price=trial.price,
+        value=trial.value,
+        reducing=trial.reducing,
+        mark=trial.holding.mark,
+        mark_time=trial.holding.mark_time,
+        equity=state.book.equity,
+        positions=status.status(state, entry.time, with_controls=False).positions,
+    )
+    hold = judge.hold(rulebook, sender, trial)
+    controls = sorted(rulebook.mandate.controls, key=lambda control: control.line)
+    weighed = tuple(_weighed(each, rulebook, trial, lane, hold, approved) for each in controls)
+    return grounds.model_copy(update={"valuation": valuation, "controls": weighed})
+
+
+def _weighed(
+    control: Control,
+    rulebook: Rulebook,
+    trial: Trial,
+    lane: Lane,
+    hold: Violation | None,
+    approved: bool,
+) -> Weighed:
+    found: dict[str, object] = {"result": "does not apply"}
+    if rule := next((each for each in lane.rules if each.control is control), None):
+        high, low = rule.measure(trial)
+        reached, bound = rulebook.figures(rule, trial)
+        result = "broken" if high > low else "passed"
+        found = {"result": result, "unit": rule.unit, "reached": reached, "bound": bound}
+    elif isinstance(control, Allow | DenySymbols) and not trial.reducing:
+        # A list is in the lanes of only those instruments that it refuses.
+        found = {"result": "passed"}
+    elif isinstance(control, RequireApproval) and control is rulebook.approval:
+        holds = hold is not None and hold.line == control.line
+        result = ("approved" if approved else "holds it") if holds else "passed"
+        if not trial.reducing:
+            found = {"result": result, "unit": "money"}
+            found |= {"reached": trial.value, "bound": control.amount}
+    text = control.text(rulebook.mandate.currency)
+    named = {"rule": rule_code(control), "control": text, "line": control.line}
+    return Weighed.model_validate(named | found)
+
+
+def _backing(state: State, name: str) -> Backing:
+    task, progress = tasks.task_of(state, name), tasks.progress_of(state, name)
+    return Backing(
+        task=name,
+        goal=task.goal,
+        status=progress.status,
+        worker=progress.worker,
+        dispatcher=progress.dispatcher,
+        turn=task.turn,
+        parent=task.parent,
+        submission=progress.submission,
+        claims=tuple(tasks.claims_of(state, progress)),
+    )

@@ -1,0 +1,192 @@
+"""Judges past orders under a mandate that they were not placed under.
+
+The book follows what really happened, whatever the answers are: an order that would have been
+refused still counts afterwards, and one that would have passed does not. The controls are the
+gate's own, run on a state that has this one mandate from the start.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from decimal import Decimal, localcontext
+from itertools import chain
+from typing import NamedTuple
+
+from authority.core import decide, matrix, orders
+from authority.core import events as e
+from authority.core.answers import Refusal, Verdict
+from authority.core.apply import apply
+from authority.core.archive import Archive
+from authority.core.charter import Charter, Member, Version
+from authority.core.commands import Check, Order, Replace
+from authority.core.entry import FORMAT, NO_HASH, RULES_VERSION, Entry, Envelope
+from authority.core.state import State
+from authority.core.values import Outcome, Side
+from mandate.compiled import Mandate
+from mandate.controls import Frozen
+from mandate.numbers import ARITHMETIC, Figure
+from mandate.times import Instant
+
+_CHARTER_EVENTS = (e.Enrolled, e.Revoked, e.Rotated, e.Amended)
+# Takes events to `apply`. As a dry run it uses no command id, and so needs no roster.
+_CARRIER = Entry(
+    format=FORMAT,
+    position=0,
+    previous=NO_HASH,
+    basis=NO_HASH,
+    time=datetime.fromtimestamp(0, UTC),
+    rules=RULES_VERSION,
+    tzdata="",
+    kind=Check.kind,
+    id="",
+    by=("",),
+    content="",
+    command=Envelope(payload=""),
+    outcome="accepted",
+)
+
+
+class Attempt(NamedTuple):
+    """An order or a replacement, and the outcome that it really had."""
+
+    sender: Member
+    terms: Order | Replace
+    was: Outcome
+
+
+class Fact(NamedTuple):
+    """What happened at an entry or a row. Its `attempt` is judged before its events are booked."""
+
+    place: int
+    time: datetime
+    by: tuple[str, ...]
+    events: tuple[e.Event, ...]
+    attempt: Attempt | None = None
+
+
+class Judged(Frozen):
+    """`place` is the entry of a log, or the row of a trade file."""
+
+    place: int
+    time: Instant
+    id: str | None
+    replacement: bool
+    side: Side
+    quantity: Figure
+    symbol: str
+    limit: Figure | None
+    was: Outcome
+    outcome: Outcome
+    rules: tuple[str, ...]
+    violations: tuple[e.Violation, ...]
+    fit: Figure | None
+
+
+@dataclass(frozen=True)
+class Hindsight:
+    """`by_rule` counts each order once for every rule that refuses or holds it."""
+
+    outcomes: Counter[Outcome]
+    by_rule: dict[str, int]
+    # The orders whose outcome would have been another.
+    changed: list[Judged]
+    notes: tuple[str, ...]
+
+
+def rejudge(mandate: Mandate, facts: Iterable[Fact]) -> Hindsight:
+    """There is at least one fact."""
+    rest = iter(facts)
+    first = next(rest)
+    state = _state_under(mandate, first.time)
+    outcomes: Counter[Outcome] = Counter()
+    by_rule: Counter[str] = Counter()
+    changed = []
+    for fact in chain([first], rest):
+        if attempt := fact.attempt:
+            verdict = _verdict(state, attempt, fact.time)
+            rules = tuple(dict.fromkeys(violation.rule for violation in verdict.violations))
+            outcomes[verdict.outcome] += 1
+            by_rule.update(rules)
+            if verdict.outcome != attempt.was:
+                changed.append(_judged(state, fact, attempt, verdict, rules))
+        _book(state, fact)
+    notes = [
+        "Each order is judged against the history as it really was: one that would have been"
+        " refused still counts toward the later ones."
+    ]
+    if by_rule["ceiling.drawdown"]:
+        notes.append("A drawdown stays tripped until an owner resumes, and no resume is invented.")
+    return Hindsight(outcomes, dict(by_rule.most_common()), changed, tuple(notes))
+
+
+def _state_under(mandate: Mandate, time: datetime) -> State:
+    version = Version(1, "", mandate, 1, time, (), "", None)
+    state = State(Charter(NO_HASH, [], version, version), time, Archive(saves=False))
+    state.standing.losses.declare(mandate, state.book, time)
+    return state
+
+
+def _verdict(state: State, attempt: Attempt, now: datetime) -> Verdict:
+    sender, terms, _ = attempt
+    if isinstance(terms, Order):
+        return decide.check(state, sender, terms, now)
+    try:
+        with localcontext(ARITHMETIC):
+            matrix.require(state.charter, sender, Replace.needs, now)
+            return orders.replace(state, sender, terms, now)
+    except Refusal as refusal:
+        return Verdict("refused", (refusal.violation,))
+
+
+def _judged(
+    state: State, fact: Fact, attempt: Attempt, verdict: Verdict, rules: tuple[str, ...]
+) -> Judged:
+    terms = attempt.terms
+    if isinstance(terms, Replace):
+        name: str | None = terms.order
+        order = orders.replacement_terms(state.book.orders[terms.order], terms)
+    else:
+        name, order = terms.id, terms
+    return Judged(
+        place=fact.place,
+        time=fact.time,
+        id=name,
+        replacement=order is not terms,
+        side=order.side,
+        quantity=order.quantity,
+        symbol=order.symbol,
+        limit=order.limit,
+        was=attempt.was,
+        outcome=verdict.outcome,
+        rules=rules,
+        violations=verdict.violations,
+        fit=verdict.fit,
+    )
+
+
+def _book(state: State, fact: Fact) -> None:
+    mandate = state.book.mandate
+    events: Iterable[e.Event] = (x for x in fact.events if not isinstance(x, _CHARTER_EVENTS))
+    if mandate.instruments:
+        events = (_under_aliases(event, mandate) for event in events)
+    fields = {"position": fact.place, "time": fact.time, "by": fact.by, "events": tuple(events)}
+    apply(state, _CARRIER.model_copy(update=fields), NO_HASH, None)
+
+
+def _under_aliases(event: e.Event, mandate: Mandate) -> e.Event:
+    """The event as it would have been written under this mandate's names for instruments."""
+    resolve = mandate.resolve
+    match event:
+        case e.Filled():
+            return event.model_copy(update={"symbol": resolve(event.symbol)})
+        case e.Marked():
+            prices = {resolve(symbol): price for symbol, price in event.prices.items()}
+            return event.model_copy(update={"prices": prices})
+        case e.Stated():
+            positions: dict[str, Decimal] = {}
+            for symbol, units in event.positions.items():
+                name = resolve(symbol)
+                positions[name] = ARITHMETIC.add(positions.get(name, 0), units)
+            return event.model_copy(update={"positions": positions})
+    return event

@@ -1,0 +1,133 @@
+"""Fills the page's template. Every value is escaped, and the page may load and run nothing."""
+
+import hashlib
+import os
+from base64 import b64encode
+from collections import Counter
+from datetime import datetime, timedelta
+from decimal import Decimal
+from importlib import resources
+from itertools import islice
+from typing import NamedTuple
+
+import jinja2
+
+from authority.audit.exports import FilePath
+from authority.audit.replay import Replay
+from authority.audit.report import chart
+from authority.audit.report.survey import EPOCH, LISTED, Survey
+from authority.audit.summaries import one_line
+from authority.audit.verification import Verification, conclude
+from authority.core import queries, reads, scores, status
+from authority.core.charter import Version
+from authority.core.records import Evidence
+from authority.core.state import State
+from authority.errors import InputError
+from mandate import Diff, diff_mandates, write_text
+from mandate.numbers import ARITHMETIC, money
+from mandate.roles import SUBJECTS
+
+_DOCTYPE = b"<!doctype html>"
+_CHANGED_LINES = 40
+_PRINCIPALS = 100
+_CENT = Decimal("0.01")
+
+
+class Amendment(NamedTuple):
+    """The order of a mandate's lines does not matter, so its diff is the lines gone and come."""
+
+    version: Version
+    diff: Diff | None
+    gone: list[str]
+    come: list[str]
+
+
+def write_report(replay: Replay, path: FilePath) -> Verification:
+    """A log with a fault gets a page that says so, and nothing else."""
+    _check_is_page(path)
+    survey = Survey()
+    verification = conclude(replay, lambda step: survey.after(replay.state, step), survey.before)
+    folder = resources.files(__package__)
+    style = folder.joinpath("page.css").read_text("utf-8")
+    templates = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    templates.filters |= {"text": one_line, "count": "{:,}".format, "when": _when}
+    page = templates.from_string(folder.joinpath("page.html").read_text("utf-8")).render(
+        style=style,
+        style_hash=b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+        verification=verification,
+        listed=LISTED,
+        **({"name": None} if verification.fault else _contents(replay.state, survey)),
+    )
+    write_text(path, page)
+    return verification
+
+
+def _check_is_page(path: FilePath) -> None:
+    """Swapped arguments must not cost anyone their export."""
+    if os.path.isfile(path):
+        with open(path, "rb") as file:
+            if not _DOCTYPE.startswith(file.read(len(_DOCTYPE)).lower()):
+                raise InputError(f"{path} exists and is no report, so it is kept: name another")
+
+
+def _contents(state: State, survey: Survey) -> dict[str, object]:
+    charter, currency = state.charter, state.book.mandate.currency
+    matrix = reads.matrix_view(charter, state.time)
+    records = (item.record for item in reads.items(state, queries.ReadEvidence()))
+    workers = scores.by_worker(record for record in records if isinstance(record, Evidence))
+    fates = Counter(each.status for each in reads.proposals(state, queries.ReadProposals()))
+    start = EPOCH + survey.by_time.points[0].at * timedelta.resolution
+
+    def cash(value: Decimal) -> str:
+        return money(value.quantize(_CENT, context=ARITHMETIC), currency)
+
+    return {
+        "name": charter.in_force(state.time).mandate.name,
+        "start": start,
+        "status": status.status(state, state.time),
+        "survey": survey,
+        "cash": cash,
+        "frame": chart,
+        "chart": _chart(survey, state.time - start, currency),
+        "versions": charter.latest.number,
+        "amendments": [_amendment(*pair) for pair in reversed(survey.versions)],
+        "changed_lines": _CHANGED_LINES,
+        "rules": list(dict((survey.refusals + survey.dry_refusals).most_common(100))),
+        "matrix": matrix,
+        "principals": matrix.principals[:_PRINCIPALS],
+        "verbs": list(SUBJECTS),
+        "fates": fates,
+        "proposals": list(islice(reads.proposals(state, queries.ReadProposals()), LISTED)),
+        "incidents": list(islice(reads.incidents(state), LISTED)),
+        "workers": sorted(workers.items(), key=lambda pair: -pair[1].claims)[:_PRINCIPALS],
+        "worker_count": len(workers),
+    }
+
+
+def _chart(survey: Survey, span: timedelta, currency: str) -> chart.Chart:
+    if span < timedelta(seconds=5):
+        return chart.chart(survey.by_entry, currency, "entry {:,}".format)
+    form = "%Y-%m-%d" if span.days >= 8 else "%m-%d %H:%M" if span.days else "%H:%M:%S"
+    return chart.chart(
+        survey.by_time, currency, lambda at: (EPOCH + at * timedelta.resolution).strftime(form)
+    )
+
+
+def _amendment(old: Version | None, new: Version) -> Amendment:
+    before, after = _lines(old.text if old else ""), _lines(new.text)
+    return Amendment(
+        new,
+        diff_mandates(old.mandate, new.mandate) if old else None,
+        [line for line in before if line not in after],
+        [line for line in after if line not in before],
+    )
+
+
+def _lines(text: str) -> dict[str, None]:
+    return dict.fromkeys(filter(None, (" ".join(line.split()) for line in text.splitlines())))
+
+
+def _when(time: datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M:%S}"

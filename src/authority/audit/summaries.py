@@ -1,0 +1,137 @@
+"""An entry in one line of plain words."""
+
+from decimal import Decimal
+
+from authority.audit.replay import Step
+from authority.core import commands as c
+from authority.core import events as e
+from mandate.numbers import grouped, money
+from mandate.terminal import printable
+from mandate.times import instant_text
+
+_LISTED = 5
+
+
+def one_line(text: str, most: int = 200) -> str:
+    """Someone's text, cut short, with nothing in it that hides or starts a new line."""
+    cut = text if len(text) <= most else text[: most - 3] + "..."
+    return printable(cut).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def figure_text(value: Decimal | None, unit: str, currency: str) -> str:
+    if value is None:
+        return ""
+    if unit == "money":
+        return money(value, currency)
+    return grouped(value) + {"units": " units", "percent": "%", "seconds": "s"}.get(unit, "")
+
+
+def terms(order: c.Order) -> str:
+    prices = (
+        ("limit", order.limit),
+        ("trigger", order.trigger),
+        ("stop loss", order.stop_loss),
+        ("take profit", order.take_profit),
+    )
+    return f"{order.side} {grouped(order.quantity)} {order.symbol}{_figures(*prices)}"
+
+
+def summary(step: Step) -> str:
+    body = step.command.body
+    if body is None:
+        return one_line(f"malformed: {step.command.fault}")
+    about = _by_owner(body, step) or _on_orders(body) or _by_venue(body, step) or _on_research(body)
+    raised = (event for event in step.entry.events if isinstance(event, e.IncidentRaised))
+    incidents = "".join(f" (incident: {', '.join(event.causes)})" for event in raised)
+    return one_line(about) + one_line(incidents)
+
+
+def _by_owner(body: c.Body, step: Step) -> str:
+    match body:
+        case c.Found():
+            return f"mandate version 1, with {_some([member.name for member in body.members])}"
+        case c.Amend():
+            until = f" until {instant_text(body.until)}" if body.until else ""
+            made = "to version" if step.entry.outcome == "accepted" else "for version"
+            return _because(f"{made} {body.base + 1}{until}", body.reason)
+        case c.Enroll():
+            return f"{body.name} as {body.role}"
+        case c.Revoke():
+            return body.name
+        case c.Rotate():
+            return f"{body.name} to key {body.key[:16]}"
+        case c.Halt():
+            return _because(body.level, body.reason)
+        case c.Resume():
+            return _because(f"after entry {body.stop}", body.reason)
+        case c.Approve():
+            return body.order
+        case c.Dismiss() | c.Comment():
+            return _because(body.proposal, body.reason)
+    return ""
+
+
+def _on_orders(body: c.Body) -> str:
+    match body:
+        case c.Order():
+            return f"{body.id}: {terms(body)}" if body.id else terms(body)
+        case c.Replace():
+            return f"{body.order}:{_figures(('quantity', body.quantity), ('limit', body.limit))}"
+        case c.Cancel():
+            return body.order
+        case c.Abstain():
+            return _because(body.symbol, body.reason)
+    return ""
+
+
+def _by_venue(body: c.Body, step: Step) -> str:
+    match body:
+        case c.Prices():
+            return _some([f"{name} {grouped(price)}" for name, price in body.prices.items()])
+        case c.Fill():
+            fill = next((each for each in step.entry.events if isinstance(each, e.Filled)), body)
+            what = (fill.side, grouped(fill.quantity), fill.symbol, "at", grouped(fill.price))
+            text = " ".join(filter(None, what)) + _figures(("fee", fill.fee or None))
+            again = " (seen before)" * (step.entry.outcome == "accepted" and fill is body)
+            return f"{body.order or 'no order'}: {text}{again}"
+        case c.Closed():
+            return _because(body.order + _figures(("filled", body.filled)), body.reason)
+        case c.Replaced():
+            return f"{body.order}: {'rejected' if body.rejected else 'confirmed'}"
+        case c.Statement():
+            held = [f"{name} {grouped(each.quantity)}" for name, each in body.positions.items()]
+            return _some([f"cash {grouped(body.cash)}", *held])
+        case c.Transfer():
+            return grouped(body.amount)
+    return ""
+
+
+def _on_research(body: c.Body) -> str:
+    match body:
+        case c.Dispatch():
+            return _because(f"{body.task} on {body.symbol} to {body.to}", body.goal)
+        case c.Submit():
+            return _because(body.task, body.text or " ".join(x.text for x in body.claims or ()))
+        case c.Accept():
+            return body.task
+        case c.Transition():
+            move = f"{body.task}: {body.proposed} proposed, {body.chosen or 'nothing'} chosen"
+            return _because(move, body.reason)
+        case c.Summarise():
+            return _because(_some(list(body.of)), body.text)
+        case c.Propose():
+            return body.text
+    return ""
+
+
+def _figures(*named: tuple[str, Decimal | None]) -> str:
+    return "".join(f" {name} {grouped(value)}" for name, value in named if value is not None)
+
+
+def _because(what: str, text: str) -> str:
+    return f"{what}: {text}" if text else what
+
+
+def _some(items: list[str]) -> str:
+    more = f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else ""
+    return ", ".join(items[:_LISTED]) + more
