@@ -1,10 +1,11 @@
 """`authority mcp` and `authority mcp-config`."""
 
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 import typer
 
-from authority.cli.console import Json, examples, print_json
+from authority.cli.console import Json, examples, print_json, say
 from authority.cli.options import AccountId, GateKey, KeyFile, Where, on_account, open_account
 
 if TYPE_CHECKING:
@@ -58,3 +59,5 @@ def config(
         # With its id, a URL cannot come to mean another account.
         pinned = account.id if "://" in where else None
     print_json(client_config(where, key, account=pinned, gate_key=gate_key))
+    if find_spec("mcp") is None:
+        say('warning: the server needs an extra: run pip install ".[mcp]"', "yellow", error=True)

@@ -8,21 +8,19 @@ import secrets
 import threading
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from authority.account import Account
 from authority.core.answers import Decision
 from authority.core.commands import Body, Order, Replace, order_command_id
 from authority.core.views import OpenOrder
-from authority.errors import InputError, NotPermittedError
+from authority.errors import InputError, NotPermittedError, UnavailableError
 
 WINDOW = timedelta(minutes=5)
 
 
-@dataclass
-class _Sent:
+class _Sent(NamedTuple):
     id: str
     body: Body
     time: datetime
@@ -79,12 +77,17 @@ class Repeats:
             return self._send(command_id, label, body)
 
     def _send(self, command_id: str, own_id: str, body: Body) -> Decision:
-        sent = self._sent.setdefault(command_id, _Sent(own_id, body, self._account.now()))
-        decision = self._account.send(body, id=command_id)
+        sent = _Sent(own_id, body, self._account.now())
+        try:
+            decision = self._account.send(body, id=command_id)
+        except UnavailableError:
+            self._sent.setdefault(command_id, sent)
+            raise
         if decision.outcome != "refused":
-            sent.answered, sent.time = True, self._account.now()
-        elif sent.body == body and decision.entry is not None:
-            del self._sent[command_id]
+            self._sent[command_id] = sent._replace(answered=True)
+        elif decision.entry is not None and self._sent.get(command_id, sent).body == body:
+            # Any other refusal leaves open what became of the first call with this id.
+            self._sent.pop(command_id, None)
         return decision
 
     def _forget_old(self) -> None:

@@ -7,17 +7,17 @@ from typing import Any
 
 import anyio
 from anyio.to_thread import run_sync
-
-from authority.account import Account
-from authority.serve.mcp.arguments import schema_of
-from authority.serve.mcp.tool import Tool
-from authority.serve.mcp.toolbox import Toolbox
 from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.session import ServerSession
 from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
+
+from authority.account import Account
+from authority.serve.mcp.arguments import schema_of
+from authority.serve.mcp.tool import Tool
+from authority.serve.mcp.toolbox import Toolbox
 
 _WATCH_SECONDS = 5
 _STANDING_ORDERS = (

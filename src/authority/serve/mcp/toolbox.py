@@ -23,8 +23,8 @@ _TOOLS: dict[str, Tool[Any]] = {
     tool.name: tool for tool in (*standing.TOOLS, *orders.TOOLS, *tasks.TOOLS)
 }
 _RETRY = (
-    "The call may or may not have taken effect. It is safe to retry it unchanged, with the same id:"
-    " it cannot happen twice. Do not retry under a new id."
+    "The call may or may not have taken effect. It is safe to retry it unchanged, with the same id."
+    " Do not retry under a new id: that could trade twice."
 )
 
 
