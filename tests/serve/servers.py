@@ -12,7 +12,7 @@ AUTHORITY = [sys.executable, "-c", "from authority.cli import main; main()"]
 
 
 class ServerProcess:
-    """`with ServerProcess(folder, "--rate", 10) as server:` runs `authority serve` at `server.url`."""
+    """`with ServerProcess(folder, "--rate", 10) as server:` serves at `server.url`."""
 
     def __init__(self, *arguments, port=0, **popen):
         self._folder = tempfile.TemporaryDirectory()

@@ -4,13 +4,16 @@ A key's allowance is spent only on what that key has signed, for this account, t
 and has not been seen before. So neither naming a key nor replaying its old requests uses it up.
 """
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from authority.core.answers import Refusal
 from authority.core.charter import Charter, Member
 from authority.core.commands import Halt, Revoke
 from authority.core.entry import Envelope
+from authority.core.queries import Identity, ReadLineage
 from authority.errors import describe
 from authority.log import envelopes
 from authority.serve import protocol
@@ -23,8 +26,10 @@ ROLE_BYTES = {"worker": 1 << 20, "auditor": SMALL_BYTES}
 # A request counts once more for each of these in it.
 _UNIT_BYTES = 8 << 10
 _WORKER_SHARE = 0.1
-_STRANGER_RATE = 20
+STRANGER_RATE = 20
 _REPEAT_RATE = 2
+# What it takes an owner to connect and stop an account.
+_TO_STOP = frozenset({Identity.kind, ReadLineage.kind, Halt.kind, Revoke.kind})
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,22 @@ class Caller:
     kind: str = ""
     read: Read | None = None
     refusal: Refusal | Rejection | None = None
+
+    @property
+    def is_untimely(self) -> bool:
+        return isinstance(self.refusal, Rejection) and self.refusal.fault.kind == "expired"
+
+
+class _Purse(NamedTuple):
+    """One allowance. With no key it is that of all strangers.
+
+    `stops` are apart, so that not even an owner's own busy script keeps it from halting.
+    """
+
+    account: str
+    key: str
+    stops: bool = False
+    repeats: bool = False
 
 
 def identify(
@@ -78,40 +99,34 @@ class Admission:
     def __init__(self, rate: float) -> None:
         self._rate = rate
         self._keys = Allowances(1 << 16)
-        self._repeats = Allowances(1 << 16)
+        self._requests = Allowances(1 << 16)
 
     def glance(self, envelope: Envelope, charter: Charter) -> None:
         """Turn away a key that has nothing left, without even verifying its signature."""
         for signature in _decisive(envelope, charter).signatures:
             member = charter.by_key.get(signature.keyid)
             if member and member.role != "owner":
-                _require(self._keys, (charter.account, member.key))
+                _require(self._keys, _Purse(charter.account, member.key))
 
-    def charge(self, caller: Caller, envelope: Envelope, account: str) -> None:
+    def charge(self, caller: Caller, envelope: Envelope, charter: Charter) -> None:
         cost = max(1, len(envelope.signatures)) + len(envelope.payload) // _UNIT_BYTES
         member = caller.member
         if member is None:
-            # A key that another gate has just enrolled passes here once, so this is no key's own.
-            _require(self._keys, account)
-            self._keys.spend(account, min(cost, _STRANGER_RATE), _STRANGER_RATE)
+            # A principal whose clock is off needs its answer, however many strangers ask.
+            if not (caller.is_untimely and caller.key in charter.by_key):
+                strangers = _Purse(charter.account, "")
+                _require(self._keys, strangers)
+                self._keys.spend(strangers, min(cost, STRANGER_RATE), STRANGER_RATE)
             return
         request = hash((member.key, envelope.payload))
-        if request in self._repeats:
-            _require(self._repeats, request)
-            # What is large is paid for again, or repeats would be a way round the allowance.
-            if member.role != "owner" and len(envelope.payload) > SMALL_BYTES:
-                self._spend(member, caller.kind, account, cost)
-        else:
-            self._spend(member, caller.kind, account, cost)
-        self._repeats.spend(request, 1, _REPEAT_RATE)
-
-    def _spend(self, member: Member, kind: str, account: str, cost: int) -> None:
-        name: tuple[str, ...] = (account, member.key)
-        if member.role == "owner" and kind in (Halt.kind, Revoke.kind):
-            # Not even the owner's own busy script keeps it from stopping the account.
-            name += ("stop",)
-        _require(self._keys, name)
-        self._keys.spend(name, cost, self._rate * (_WORKER_SHARE if member.role == "worker" else 1))
+        stops = member.role == "owner" and caller.kind in _TO_STOP
+        purse = _Purse(charter.account, member.key, stops, repeats=request in self._requests)
+        _require(self._requests, request)
+        _require(self._keys, purse)
+        self._requests.spend(request, 1, _REPEAT_RATE)
+        self._keys.spend(
+            purse, cost, self._rate * (_WORKER_SHARE if member.role == "worker" else 1)
+        )
 
 
 def _decisive(envelope: Envelope, charter: Charter) -> Envelope:
@@ -142,7 +157,7 @@ def _read(envelope: Envelope, account: str, now: datetime) -> Read:
     return read
 
 
-def _require(allowances: Allowances, name: object) -> None:
+def _require(allowances: Allowances, name: Hashable) -> None:
     if wait_seconds := allowances.wait_seconds(name):
         raise Rejection(
             "rate",

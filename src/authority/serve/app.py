@@ -114,7 +114,7 @@ def create_app(service: Service) -> FastAPI:
 
     @app.post(protocol.ONLY_ACCOUNT_ROUTE, **signed_route(protocol.READ, _READ))
     async def find_account(request: Request) -> Response:
-        """Tell an enrolled key the only account's id: a read of `identity`, with `account` empty."""
+        """Tell an enrolled key the only account's id: read `identity` with `account` empty."""
         return await respond(request, None, protocol.READ)
 
     @app.get("/health", response_model=Health, responses={503: {"model": Health}})

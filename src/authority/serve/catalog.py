@@ -56,18 +56,14 @@ class Catalog:
         folder, where, checkpoint = None, str(home), None
         if isinstance(home, Path):
             folder, where = home, layout.read_settings(home).store
-            if (home / layout.CHECKPOINT).exists():
+            if os.path.lexists(home / layout.CHECKPOINT):
                 checkpoint = checkpoints.load(home / layout.CHECKPOINT)
-        if seen and (checkpoint is None or checkpoint.size < seen[0]):
-            checkpoint = checkpoints.Checkpoint.model_construct(
-                account=account, size=seen[0], head=seen[1]
-            )
         shared = layout.is_database_url(where)
         store = self._database(where) if shared else layout.open_store(where, Path(home))
-        close = (lambda: None) if shared else store.close
+        close: Callable[[], None] = (lambda: None) if shared else store.close
         try:
             keys = layout.keyring(self._gate_keys, folder)
-            gate = Gate(store, account, keys, clock=self._clock, checkpoint=checkpoint)
+            gate = Gate(store, account, keys, clock=self._clock, checkpoint=checkpoint, seen=seen)
             gate.signing_key()
         except BaseException:
             close()
@@ -97,9 +93,12 @@ class Catalog:
         elif os.path.isfile(Path(place, layout.SETTINGS)) or not os.path.isdir(place):
             self._add(place, at_start)
         else:
-            inside = _account_folders(place, self._known_folders)
-            if at_start and not inside and not self.homes:
-                layout.read_settings(Path(place))
+            inside = _account_folders(place, set() if at_start else self._known_folders)
+            if at_start and not inside:
+                raise InputError(
+                    f"{place} is no account folder and holds none: check the path, or make an"
+                    " account with `authority init`"
+                )
             for folder in inside:
                 try:
                     layout.read_settings(Path(folder))
@@ -115,7 +114,7 @@ class Catalog:
         account = layout.read_settings(folder).account
         self._known_folders.add(name)
         first = self.homes.get(account)
-        if not isinstance(first, Path) or not (first / layout.SETTINGS).exists():
+        if not isinstance(first, Path) or not os.path.isfile(first / layout.SETTINGS):
             self.homes[account] = folder
         elif first.resolve() != folder.resolve():
             twice = InputError(f"{first} and {folder} hold the same account: move the copy away")

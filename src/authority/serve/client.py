@@ -156,7 +156,7 @@ class RemoteLink:
         return old in keys and new == keys[-1]
 
     def _gate_keys(self, lineage: Reply) -> list[str]:
-        """The keys that the owners have given the gate, oldest first. None, if it is no proof."""
+        """The keys that the owners have given the gate, oldest first, if this proves any."""
         try:
             parsed = [lines.parse(line.encode(), 0) for line in lineage.answer.result or ()]
             return chain.charter_of(parsed, self.account).gate_keys

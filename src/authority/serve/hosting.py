@@ -10,18 +10,22 @@ from contextlib import asynccontextmanager, suppress
 from datetime import datetime
 from typing import Generic, TypeVar
 
-from authority.errors import AuthorityError, DamagedLogError
+from authority.errors import AuthorityError, DamagedLogError, UnavailableError
 from authority.gate import Clock, Gate
 from authority.serve.catalog import Catalog
-from authority.serve.protocol import Rejection
+from authority.serve.protocol import Fault, Rejection
 
 T = TypeVar("T")
 
-RESCAN_SECONDS = 1.0
+RESCAN_SECONDS = 0.25
 # A damaged log is replayed up to the damage at each try, so not for each request.
 REOPEN_SECONDS = 5.0
 _WAIT_SECONDS = 10
 _OPENING_THREADS = 8
+_NOT_NOW = (
+    "the gate cannot open the account now, and nothing was written: try again, or see the server's"
+    " log for the cause"
+)
 _logger = logging.getLogger("authority.serve")
 
 
@@ -79,11 +83,11 @@ class Hosting:
         self._rescan = _Paced(catalog.refresh, RESCAN_SECONDS)
         # The least recently used comes first.
         self._open: OrderedDict[str, Hosted] = OrderedDict()
-        self._opening: dict[str, asyncio.Task[Hosted | AuthorityError]] = {}
+        self._opening: dict[str, asyncio.Task[Hosted | Fault]] = {}
         self._users: Counter[str] = Counter()
         # How far each closed account's log went, so that a shorter one does not open.
         self._seen: dict[str, tuple[int, str] | None] = {}
-        self._damaged: dict[str, tuple[float, DamagedLogError]] = {}
+        self._broken: dict[str, tuple[float, Fault]] = {}
         self._threads = ThreadPoolExecutor(_OPENING_THREADS, "opening")
 
     def open_count(self) -> int:
@@ -96,12 +100,11 @@ class Hosting:
     async def only_account(self) -> str:
         if not self.catalog.homes:
             await self._rescan()
-        accounts = self.catalog.homes
-        if len(accounts) != 1:
+        if len(self.catalog.homes) != 1:
             raise Rejection(
                 "no_account", "this gate needs the account's id: end the URL in /accounts/ID"
             )
-        return next(iter(accounts))
+        return next(iter(self.catalog.homes.copy()))
 
     @asynccontextmanager
     async def using(self, account: str) -> AsyncIterator[Hosted]:
@@ -109,7 +112,7 @@ class Hosting:
             complete = await self._rescan()
             if account not in self.catalog.homes:
                 if not complete:
-                    raise _not_now()
+                    raise Rejection("unavailable", _NOT_NOW)
                 raise Rejection("no_account", "this gate has no such account: check the id")
         self._users[account] += 1
         try:
@@ -129,9 +132,9 @@ class Hosting:
         self.catalog.close()
 
     async def _opened(self, account: str) -> Hosted:
-        outcome: Hosted | AuthorityError
-        if account in self._damaged and time.monotonic() < self._damaged[account][0]:
-            outcome = self._damaged[account][1]
+        outcome: Hosted | Fault
+        if account in self._broken and time.monotonic() < self._broken[account][0]:
+            outcome = self._broken[account][1]
         else:
             if account not in self._opening:
                 self._opening[account] = asyncio.create_task(self._open_once(account))
@@ -140,27 +143,27 @@ class Hosting:
                 outcome = await asyncio.wait_for(opening, _WAIT_SECONDS)
             except TimeoutError:
                 raise Rejection("unavailable", "the account is still opening: try again") from None
-        # With no roster nobody can be told from a stranger, so the cause is only logged.
-        if isinstance(outcome, DamagedLogError):
-            raise Rejection("damaged", "the server's log says how", position=outcome.position)
-        if isinstance(outcome, AuthorityError):
-            raise _not_now()
+        if isinstance(outcome, Fault):
+            raise Rejection(outcome.kind, outcome.message, position=outcome.position)
         return outcome
 
-    async def _open_once(self, account: str) -> Hosted | AuthorityError:
+    async def _open_once(self, account: str) -> Hosted | Fault:
         try:
             loop = asyncio.get_running_loop()
             hosted = await loop.run_in_executor(self._threads, self._load, account)
         except AuthorityError as error:
+            # With no roster nobody can be told from a stranger, so the cause is only logged.
             _logger.error("not opened", extra={"fields": {"account": account, "cause": str(error)}})
+            fault = Fault(kind="unavailable", message=_NOT_NOW)
             if isinstance(error, DamagedLogError):
-                # A copy, as the traceback holds the whole state.
-                damage = DamagedLogError(error.position, error.reason)
-                self._damaged[account] = (time.monotonic() + REOPEN_SECONDS, damage)
-            return error
+                message = "the server's log says how"
+                fault = Fault(kind="damaged", message=message, position=error.position)
+            if not isinstance(error, UnavailableError):
+                self._broken[account] = (time.monotonic() + REOPEN_SECONDS, fault)
+            return fault
         finally:
             del self._opening[account]
-        self._damaged.pop(account, None)
+        self._broken.pop(account, None)
         self._open[account] = hosted
         return hosted
 
@@ -173,13 +176,5 @@ class Hosting:
             if idle is None:
                 return
             hosted = self._open.pop(idle)
-            self._seen[idle] = hosted.gate._ledger._seen
+            self._seen[idle] = hosted.gate.seen()
             self._threads.submit(hosted.close)
-
-
-def _not_now() -> Rejection:
-    return Rejection(
-        "unavailable",
-        "the gate cannot open the account now, and nothing was written: try again, or see the"
-        " server's log for the cause",
-    )

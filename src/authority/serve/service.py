@@ -65,10 +65,9 @@ class Service:
             caller = await self._sized(exchange, identify, envelope, payload_type, *known)
             _note_caller(exchange, caller)
             job = _Job(hosted, exchange, envelope, caller, knows_account=bool(named))
-            # An owner whose clock is off needs this answer to connect, however many strangers ask.
-            if not (caller.refusal and caller.key in hosted.charter.by_key and _is_late(caller)):
-                self._admission.charge(caller, envelope, account)
-            if caller.refusal and caller.key in ("", *hosted.charter.by_key):
+            self._admission.charge(caller, envelope, hosted.charter)
+            # A key that is unknown here may be new, which takes the store to find out.
+            if caller.refusal and (not caller.key or caller.key in hosted.charter.by_key):
                 return job.refuse(caller.refusal)
             lane = caller.member.role if caller.member else "stranger"
             return await self._lanes.run(lane, account, job.run)
@@ -79,7 +78,7 @@ class Service:
         self.hosting.close()
 
     async def _sized(self, exchange: Exchange, work: Callable[..., T], *arguments: object) -> T:
-        """Small requests are unpacked at once, so that a halt stands in no line that others fill."""
+        """A small request is unpacked at once, so a halt stands in no line that others fill."""
         if len(exchange.body) <= SMALL_BYTES:
             return work(*arguments)
         return await asyncio.get_running_loop().run_in_executor(self._unpacking, work, *arguments)
@@ -96,6 +95,7 @@ class _Job:
     def run(self) -> tuple[int, bytes]:
         """Blocks."""
         gate, caller = self.hosted.gate, self.caller
+        result: object
         try:
             if caller.member is None:
                 self._catch_up()
@@ -107,6 +107,7 @@ class _Job:
                 query = _query(caller.read)
                 result_type, result = query.answer_type(), _read(gate, caller.key, query)
         except AuthorityError as error:
+            # After any other error, asking the gate would wait for the store once more.
             if isinstance(error, InputError | NotPermittedError):
                 self.hosted.refresh()
             return self.refuse(Rejection.of(error))
@@ -141,7 +142,7 @@ class _Job:
             error=fault,
         )
         payload = answer.model_dump_json(exclude={"result" if fault else "error"})
-        # In base64, and with up to four bytes to a character.
+        # In base64, and with its signature.
         if len(payload.encode()) * 4 // 3 + 1024 > protocol.MAX_ANSWER_BYTES:
             return self.refuse(Rejection("input", "the answer is too large: ask for fewer items"))
         if fault:
@@ -161,10 +162,6 @@ class _Job:
             raise Rejection("not_permitted", "The signature does not match. Sign the read anew.")
         if key not in charter.by_key and key not in charter.retired_keys:
             raise Rejection("not_permitted", governance.stranger(charter, key).violation.message)
-
-
-def _is_late(caller: Caller) -> bool:
-    return isinstance(caller.refusal, Rejection) and caller.refusal.fault.kind == "expired"
 
 
 def _note_caller(exchange: Exchange, caller: Caller) -> None:
