@@ -24,6 +24,10 @@ def dispatch(state: State, sender: Member, body: Dispatch, now: datetime) -> Ver
     if body.parent:
         tasks.progress_of(state, body.parent)
         _check_tools(body, tasks.task_of(state, body.parent).tools, f"the task {body.parent}")
+    if body.workflow and (members := tasks.of_workflow(state, body.workflow)):
+        _check_not_stopped(members[0], tasks.progress_of(state, members[0]))
+        if len(members) >= tasks.MAX_WORKFLOW_TASKS:
+            raise Refusal("invalid", f"A workflow has at most {len(members)} tasks. Start another.")
     _check_worker(state, body.to, now)
     return accepted(e.Dispatched(task=body))
 
@@ -78,6 +82,15 @@ def accept(state: State, body: Accept, now: datetime) -> Verdict:
 
 def transition(state: State, body: Transition, now: datetime) -> Verdict:
     progress = tasks.progress_of(state, body.task)
+    _check_not_stopped(body.task, progress)
+    if body.stop:
+        if tasks.task_of(state, body.task).workflow is None:
+            raise Refusal("invalid", f"The task {body.task} is in no workflow. Block it instead.")
+        if body.chosen != "block" or body.failure is not None:
+            raise Refusal("invalid", "A stop chooses `block`, and states no failure.")
+        return accepted(e.Transitioned(transition=body))
+    for target in body.targets:
+        tasks.progress_of(state, target)
     if body.failure is not None or body.chosen == "retry":
         _check_open(body.task, progress)
     if body.chosen == "retry" and body.failure is not None and progress.attempts_left <= 1:
@@ -89,7 +102,13 @@ def transition(state: State, body: Transition, now: datetime) -> Verdict:
     return accepted(e.Transitioned(transition=body))
 
 
+def _check_not_stopped(task: str, progress: Progress) -> None:
+    if progress.stopped:
+        raise Refusal("attempts", f"The workflow of {task} was stopped. Start a new one.")
+
+
 def _check_open(task: str, progress: Progress) -> None:
+    _check_not_stopped(task, progress)
     if progress.status == "accepted":
         raise Refusal("unknown", f"The task {task} is accepted and no longer open.")
     if progress.status == "blocked":

@@ -1,25 +1,26 @@
-"""The one checker of claims, for the worker's dry run and the parent's acceptance, and the scores.
+"""The one checker of claims, for the worker's dry run and the parent's acceptance.
 
 A finding names the place and the repair. Where several repairs would do it lists them and chooses
-none. A private source is checked only at acceptance, and no finding tells anything of it.
+none. A private source is checked only at acceptance, and then yields one finding at most, in fixed
+words: a finding for each claim would let a draft of guesses read the source.
 """
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
-from decimal import Decimal
-from itertools import islice
 
+from authority.core import quotes
 from authority.core.commands import Dispatch, Source
 from authority.core.events import Violation
-from authority.core.records import Evidence, Quality
-from authority.core.values import Answer
+from authority.core.records import Evidence
 from mandate.compiled import Mandate
 from mandate.times import duration_text, instant_text
 
-_FIGURE = re.compile(r"[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?")
-_MAX_REPAIRS = 20
-_SURROUNDING = 40
+# Findings are logged, so their number and their repairs are bounded.
+MAX_FAULTY_CLAIMS = 100
+_REPAIRS_A_DRAFT = 1_000
+_REPAIRS_A_FINDING = 10
+
+_Finding = tuple[str, str, tuple[str, ...]]
 
 
 def check(
@@ -34,113 +35,102 @@ def check(
     if not claims:
         message = f"The draft holds no claim. State at least one fact about {task.symbol}."
         return (Violation(rule="draft.empty", message=message, place="draft"),)
-    return tuple(
-        Violation(rule=rule, message=message, place=claim.place, repairs=repairs)
-        for claim in claims
-        for rule, message, repairs in _findings(task, claim, sources, mandate, now, accepting)
-    )
+    limit = max(_REPAIRS_A_FINDING, _REPAIRS_A_DRAFT // len(claims))
+    checker = _Checker(task, sources, mandate, now, accepting, limit)
+    findings: list[Violation] = []
+    faulty = 0
+    for number, claim in enumerate(claims, 1):
+        found = [
+            Violation(rule=rule, message=message, place=claim.place, repairs=repairs)
+            for rule, message, repairs in checker.findings(claim)
+        ]
+        findings += found
+        faulty += bool(found)
+        if faulty == MAX_FAULTY_CLAIMS and number < len(claims):
+            message = f"{found[-1].message} The check stopped here: later claims may fail too."
+            findings[-1] = found[-1].model_copy(update={"message": message})
+            break
+    return tuple(findings)
 
 
-def score(
-    task: Dispatch,
-    text: str,
-    quote: str | None,
-    source: Source | None,
-    right_instrument: bool,
-    dated: datetime | None,
-    received: datetime,
-) -> Quality:
-    """`dated` is the time observed, if the claim or its source states one."""
-    timely: Answer = "unknown"
-    if dated is not None:
-        timely = _yes(timedelta(0) <= received - dated <= timedelta(seconds=task.fresh_seconds))
-    supported: Answer = "unknown"
-    if quote and source:
-        supported = _yes(quote in source.text and _figures(text) <= _figures(quote))
-    elif quote and task.sources:
-        supported = "no"
-    return Quality(timely=timely, instrument=_yes(right_instrument), supported=supported)
+class _Checker:
+    def __init__(
+        self,
+        task: Dispatch,
+        sources: Mapping[str, Source],
+        mandate: Mandate,
+        now: datetime,
+        accepting: bool,
+        repairs: int,
+    ) -> None:
+        self._task, self._sources, self._mandate, self._now = task, sources, mandate, now
+        self._may_look_at_private = accepting
+        self._repairs = repairs
+        self._outlines = {name: quotes.Outline(source.text) for name, source in sources.items()}
 
+    def findings(self, claim: Evidence) -> Iterator[_Finding]:
+        task, resolve = self._task, self._mandate.resolve
+        source = self._sources.get(claim.source or "")
+        quote = "" if claim.quote is None or claim.quote.isspace() else claim.quote
+        if resolve(claim.symbol) != resolve(task.symbol):
+            message = f"The claim is about {claim.symbol}, and the task about {task.symbol}."
+            yield "claim.symbol", message, (task.symbol,)
+        yield from self._times(claim, source)
+        if source is None and (claim.source or (quote and self._sources)):
+            yield self._unknown_source(quote)
+        if not quote:
+            if task.sources or source:
+                yield "claim.quote", "The claim needs a quote. Copy the passage behind it.", ()
+        elif source and not source.private:
+            yield from self._quote(claim, quote, source)
+        if source and source.private and self._may_look_at_private:
+            for finding in self._private(claim, quote, source):
+                self._may_look_at_private = False
+                yield finding
 
-def _yes(holds: bool) -> Answer:
-    return "yes" if holds else "no"
+    def _is_stale(self, time: datetime) -> bool:
+        return self._now - time > timedelta(seconds=self._task.fresh_seconds)
 
+    def _times(self, claim: Evidence, source: Source | None) -> Iterator[_Finding]:
+        if claim.stated is not None and claim.stated > claim.received:
+            message = f"It was received at {instant_text(claim.received)}; give no later time."
+            yield "claim.future", message, ()
+        own = claim.stated or claim.received
+        observed = own if source and source.private else claim.observed
+        if self._is_stale(observed):
+            what, fix = ("source", "Quote a newer one") if observed < own else ("claim", "Renew it")
+            limit = duration_text(self._task.fresh_seconds)
+            message = f"The {what} dates from {instant_text(observed)}, over {limit} ago. {fix}."
+            yield "claim.stale", message, ()
 
-def _figures(text: str) -> set[Decimal]:
-    return {Decimal(figure.replace(",", "")) for figure in _FIGURE.findall(text)}
-
-
-_Finding = tuple[str, str, tuple[str, ...]]
-
-
-def _findings(
-    task: Dispatch,
-    claim: Evidence,
-    sources: Mapping[str, Source],
-    mandate: Mandate,
-    now: datetime,
-    accepting: bool,
-) -> Iterator[_Finding]:
-    source = sources.get(claim.source or "")
-    private = source is not None and source.private
-    if mandate.resolve(claim.symbol) != mandate.resolve(task.symbol):
-        message = f"The claim is about {claim.symbol}, and the task about {task.symbol}."
-        yield "claim.symbol", message, (task.symbol,)
-
-    if claim.stated is not None and claim.stated > claim.received:
-        message = f"It was received at {instant_text(claim.received)}; give no later time."
-        yield "claim.future", message, ()
-    observed = (claim.stated or claim.received) if private and not accepting else claim.observed
-    if now - observed > timedelta(seconds=task.fresh_seconds):
-        when = "" if private else f" ({instant_text(observed)})"
-        limit = duration_text(task.fresh_seconds)
-        yield "claim.stale", f"The claim{when} is older than {limit}. Observe it afresh.", ()
-
-    if source is None and (claim.source or (claim.quote and sources)):
-        quote = claim.quote
-        having = [n for n, s in sources.items() if quote and not s.private and quote in s.text]
+    def _unknown_source(self, quote: str) -> _Finding:
+        if not self._sources:
+            return "claim.source", "There is no such source. Bring it, or name none.", ()
+        readable = {name: s.text for name, s in self._sources.items() if not s.private}
+        having = [name for name, text in readable.items() if quote and quote in text]
         message = "The claim names none of the task's sources. Name the one that it quotes."
-        yield "claim.source", message, tuple(sorted(having or sources))
-    if not claim.quote:
-        if task.sources or source:
-            message = "The claim needs a quote. Copy the passage that supports it from a source."
+        return "claim.source", message, tuple(sorted(having or self._sources))
+
+    def _quote(self, claim: Evidence, quote: str, source: Source) -> Iterator[_Finding]:
+        count = source.text.count(quote)
+        if count == 0:
+            near = self._outlines[claim.source or ""].near(quote, self._repairs)
+            yield "claim.quote", "The quote is not in the source. Copy the passage exactly.", near
+        elif not _picks_one(claim, count):
+            times = "once" if count == 1 else f"{count} times"
+            message = f"The quote occurs {times}. Set `occurrence` to the one that you mean."
+            if count > self._repairs:
+                message += f" The first {self._repairs} are listed."
+            rule = "claim.quote" if claim.occurrence else "claim.ambiguous"
+            yield rule, message, quotes.in_context(quote, source.text, self._repairs)
+
+    def _private(self, claim: Evidence, quote: str, source: Source) -> Iterator[_Finding]:
+        if self._is_stale(claim.observed) and not self._is_stale(claim.stated or claim.received):
+            yield "claim.stale", "The private source is too old. Quote a newer one.", ()
+        elif quote and not _picks_one(claim, source.text.count(quote)):
+            message = "The quote does not pick out one passage of the private source. Mend it."
             yield "claim.quote", message, ()
-    elif source and (accepting or not private):
-        yield from _quote_findings(claim, claim.quote, source)
 
 
-def _quote_findings(claim: Evidence, quote: str, source: Source) -> Iterator[_Finding]:
-    count = source.text.count(quote)
-    if count == 0:
-        repairs = () if source.private else _near(quote, source.text)
-        yield "claim.quote", "The quote is not in the source. Copy the passage exactly.", repairs
-    elif (claim.occurrence or 0) > count or (count > 1 and claim.occurrence is None):
-        rule = "claim.quote" if claim.occurrence else "claim.ambiguous"
-        if source.private:
-            yield rule, "Choose an `occurrence` of the quote that exists, counted from 1.", ()
-            return
-        times = "once" if count == 1 else f"{count} times"
-        message = f"The quote occurs {times}. Set `occurrence` to the one that supports the claim."
-        yield rule, message, _occurrences(quote, source.text)
-
-
-def _occurrences(quote: str, text: str) -> tuple[str, ...]:
-    found: list[str] = []
-    start = text.find(quote)
-    while start >= 0 and len(found) < _MAX_REPAIRS:
-        end = start + len(quote)
-        shown = quote if len(quote) <= 2 * _SURROUNDING else quote[:_SURROUNDING] + "..."
-        before, after = text[max(0, start - _SURROUNDING) : start], text[end : end + _SURROUNDING]
-        found.append(f"occurrence {len(found) + 1}: {before}[{shown}]{after}")
-        start = text.find(quote, end)
-    return tuple(found)
-
-
-def _near(quote: str, text: str) -> tuple[str, ...]:
-    """Passages that differ from the quote only in spacing, letter case, punctuation or figures."""
-    words = re.findall(r"[0-9]+(?:[.,][0-9]+)*|[^\W\d]+", quote[:400])
-    if len(quote) > 400 or sum(not word[0].isdigit() for word in words) < 2:
-        return ()
-    parts = [r"[0-9][0-9.,]{0,24}+" if w[0].isdigit() else re.escape(w) for w in words]
-    matches = re.finditer(r"\W{0,8}+".join(parts) + "%?", text, re.IGNORECASE)
-    return tuple(dict.fromkeys(match.group() for match in islice(matches, _MAX_REPAIRS)))
+def _picks_one(claim: Evidence, count: int) -> bool:
+    return count == 1 if claim.occurrence is None else claim.occurrence <= count

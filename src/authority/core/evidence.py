@@ -6,8 +6,9 @@ The text of every item is cut from the bytes that the worker signed; the sorter 
 import hashlib
 from collections.abc import Iterator
 from datetime import datetime
+from typing import NamedTuple
 
-from authority.core import claims, matrix, tasks
+from authority.core import matrix, quality, tasks
 from authority.core.answers import Refusal, Verdict, accepted
 from authority.core.charter import Member
 from authority.core.commands import Claim, Dispatch, Submit, Summarise
@@ -17,12 +18,19 @@ from authority.core.records import Evidence, Origin, Proposal, Sorting, Summary
 from authority.core.state import State
 from authority.core.values import MAX_CLAIMS
 
+# Each quote is a search through a source, and each summarised claim a read, under the gate's lock.
+MAX_QUOTES = 500
+MAX_SUMMARISED = 10_000
+MAX_ORIGINS = 1_000
+
 
 def read(
     state: State, sender: Member, task: Dispatch, body: Submit, sorting: Sorting, now: datetime
 ) -> tuple[list[Evidence], list[Proposal]]:
     if len(sorting.sentences) > MAX_CLAIMS:
         raise Refusal("invalid", f"The draft has over {MAX_CLAIMS:,} sentences. Shorten it.")
+    if sum(bool(claim.quote) for claim in body.claims or ()) > MAX_QUOTES:
+        raise Refusal("invalid", f"The draft has over {MAX_QUOTES} quotes. Shorten it.")
     if taken := sorted(body.sources.keys() & task.sources):
         raise Refusal("invalid", f"The task has a source named {taken[0]!a}. Rename yours.")
     if any(source.private for source in body.sources.values()):
@@ -53,11 +61,9 @@ def read(
         if name is None and claim.quote and len(sources) == 1:
             (name,) = sources
         source = sources.get(name or "")
-        source_time = source.time if source else None
-        observed = min(claim.observed or now, source_time or claim.observed or now)
+        observed = min(now, claim.observed or now, (source.time if source else None) or now)
         symbol = claim.symbol or task.symbol
         right = resolve(symbol) == resolve(task.symbol)
-        dated = observed if claim.observed or source_time else None
         evidence.append(
             Evidence(
                 id=tasks.claim_id(position, len(evidence) + 1),
@@ -72,10 +78,11 @@ def read(
                 source=name,
                 source_digest=digests.get(name or ""),
                 brought=name in body.sources,
+                private=source is not None and source.private,
                 quote=claim.quote,
                 occurrence=claim.occurrence,
                 place=place,
-                quality=claims.score(task, claim.text, claim.quote, source, right, dated, now),
+                quality=quality.assess(task, claim, source, right, now),
             )
         )
     return evidence, proposals
@@ -99,41 +106,54 @@ def _pieces(body: Submit, sorting: Sorting) -> Iterator[tuple[Claim, str]]:
 
 
 def summarise(state: State, sender: Member, body: Summarise, now: datetime) -> Verdict:
+    names = tuple(dict.fromkeys(body.of))
+    summed = (tasks.progress_of(state, name) for name in names if tasks.exists(state, name))
+    if sum(progress.claims for progress in summed) > MAX_SUMMARISED:
+        raise Refusal("invalid", f"That is over {MAX_SUMMARISED:,} claims. Summarise it in parts.")
     origins: dict[Origin, None] = {}
-    oldest = now
-    for name in body.of:
+    oldest, private = now, False
+    for name in names:
         parts = list(_parts(state, name))
         if not parts:
             raise Refusal("unknown", f"There is no task, claim, proposal or summary {name}.")
-        for inherited, time in parts:
-            origins.update(dict.fromkeys(inherited))
-            oldest = min(oldest, time)
+        for part in parts:
+            origins.update(dict.fromkeys(part.origins))
+            oldest, private = min(oldest, part.observed), private or part.private
     if any(origin.worker != sender.name for origin in origins):
         matrix.require(state.charter, sender, ("observe", "evidence"), now)
+    if len(origins) > MAX_ORIGINS:
+        raise Refusal("invalid", f"A summary has at most {MAX_ORIGINS:,} origins. Summarise less.")
     summary = Summary(
         id=f"summary:{state.position + 1}",
         text=body.text,
         author=sender.name,
-        of=body.of,
+        of=names,
         origins=tuple(origins),
         observed=oldest,
         received=now,
+        private=private,
     )
     return accepted(Summarised(summary=summary))
 
 
-def _parts(state: State, name: str) -> Iterator[tuple[tuple[Origin, ...], datetime]]:
+class _Part(NamedTuple):
+    origins: tuple[Origin, ...]
+    observed: datetime
+    private: bool = False
+
+
+def _parts(state: State, name: str) -> Iterator[_Part]:
     """The origins and times behind a name. A task named like an item hides nothing of it."""
     if tasks.exists(state, name):
         progress, task = tasks.progress_of(state, name), tasks.task_of(state, name)
         claimed = tasks.claims_of(state, progress)
-        yield from ((claim.origins, claim.observed) for claim in claimed)
+        yield from (_Part(claim.origins, claim.observed, claim.private) for claim in claimed)
         if not claimed:
             origin = Origin(worker=progress.worker, task=name, turn=task.turn, symbol=task.symbol)
-            yield (origin,), progress.dispatched
+            yield _Part((origin,), progress.dispatched)
     if item := tasks.item_of(state, name):
         # A summary's author put words in it too, and so is an origin of whatever comes after.
         author = (Origin(worker=item.author),) if isinstance(item, Summary) else ()
-        yield (*item.origins, *author), item.observed
+        yield _Part((*item.origins, *author), item.observed, item.private)
     if proposal := proposal_of(state, name):
-        yield (proposal.origin,), proposal.received
+        yield _Part((proposal.origin,), proposal.received)

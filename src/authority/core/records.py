@@ -25,6 +25,7 @@ class Evidence(Frozen):
 
     `observed` is the time that counts: the `stated` one or else the time it was `received`, and
     never later than its source's. `brought` marks a source that the worker supplied itself.
+    A `private` claim cites a private source, which its time and scores would tell of.
     """
 
     id: str
@@ -39,6 +40,7 @@ class Evidence(Frozen):
     source: str | None = None
     source_digest: str | None = None
     brought: bool = False
+    private: bool = False
     quote: str | None = None
     occurrence: int | None = None
     place: str
@@ -50,7 +52,9 @@ class Evidence(Frozen):
 
 
 class Summary(Frozen):
-    """Derived from other items: it has all their origins and the oldest of their times."""
+    """Derived from other items: it has all their origins and the oldest of their times, and is
+    `private` if any of them is.
+    """
 
     id: str
     text: str
@@ -59,6 +63,7 @@ class Summary(Frozen):
     origins: tuple[Origin, ...]
     observed: Instant
     received: Instant
+    private: bool = False
 
 
 class Proposal(Frozen):

@@ -14,14 +14,18 @@ from authority.core.state import State
 from mandate.controls import Frozen
 from mandate.times import Instant
 
+MAX_WORKFLOW_TASKS = 256
+
 _SOURCES = TypeAdapter(dict[str, Source])
+_IDS = TypeAdapter(list[str])
 
 
 class Progress(Frozen):
     """`submission` is the position of the latest submission, and `findings` the last refusal's.
 
     `claims` and `dropped` are that submission's. `changed` is the position of the task's latest
-    dispatch, submission, acceptance, refusal or transition.
+    dispatch, submission, acceptance, refusal or transition. `outcome` is how the latest attempt
+    ended, at position `decided`, and `failure` why it produced nothing.
     """
 
     status: Literal["open", "submitted", "accepted", "blocked"] = "open"
@@ -31,12 +35,18 @@ class Progress(Frozen):
     changed: int
     attempts_left: int
     drafts_used: int = 0
+    drafts_refused: int = 0
     first_claims: int | None = None
     submission: int | None = None
     claims: int = 0
     dropped: int = 0
     by_worker: bool = False
     findings: tuple[e.Violation, ...] = ()
+    outcome: Literal["accepted", "refused", "failed"] | None = None
+    decided: int | None = None
+    failure: str | None = None
+    # An operator has stopped the workflow that it belongs to.
+    stopped: bool = False
     transition: Transition | None = None
     transition_entry: int | None = None
     # Once accepted: when each instrument was last observed.
@@ -56,6 +66,11 @@ def exists(state: State, task: str) -> bool:
 
 def task_of(state: State, task: str) -> Dispatch:
     return Dispatch.model_validate_json(state.archive.get(f"task/{task}") or "")
+
+
+def of_workflow(state: State, workflow: str) -> list[str]:
+    """A workflow's tasks, in the order of their dispatch."""
+    return _IDS.validate_json(state.archive.get(f"workflow/{workflow}") or "[]")
 
 
 def claim_id(submission: int, number: int) -> str:
@@ -91,6 +106,9 @@ def dispatched(state: State, event: e.Dispatched, entry: Entry) -> None:
     task = event.task
     _store(state, f"task/{task.task}", task)
     state.archive.note("tasks", task.task)
+    if task.workflow:
+        members = [*of_workflow(state, task.workflow), task.task]
+        state.archive.put(f"workflow/{task.workflow}", _IDS.dump_json(members).decode())
     progress = Progress(
         worker=task.to,
         dispatcher=entry.by[0],
@@ -104,7 +122,10 @@ def dispatched(state: State, event: e.Dispatched, entry: Entry) -> None:
 def drafted(state: State, event: e.Drafted, entry: Entry) -> None:
     progress = progress_of(state, event.task)
     first = _first_claims(progress, event)
-    _update(state, event.task, progress, drafts_used=progress.drafts_used + 1, first_claims=first)
+    used, refused = progress.drafts_used + 1, progress.drafts_refused + bool(entry.violations)
+    _update(
+        state, event.task, progress, drafts_used=used, drafts_refused=refused, first_claims=first
+    )
 
 
 def submitted(state: State, event: e.Submitted, entry: Entry) -> None:
@@ -139,25 +160,29 @@ def task_accepted(state: State, event: e.TaskAccepted, entry: Entry) -> None:
     progress = progress_of(state, event.task)
     claims = claims_of(state, progress) if progress.by_worker else []
     backing = {c.symbol: c.observed for c in sorted(claims, key=lambda claim: claim.observed)}
-    changes = {"status": "accepted", "findings": (), "backing": backing}
+    changes: dict[str, object]
+    changes = {"status": "accepted", "findings": (), "failure": None, "backing": backing}
+    changes |= {"outcome": "accepted", "decided": entry.position}
     _update(state, event.task, progress, changed=entry.position, **changes)
 
 
 def task_refused(state: State, event: e.TaskRefused, entry: Entry) -> None:
-    progress = _after_attempt(progress_of(state, event.task))
+    progress = _after_attempt(progress_of(state, event.task), entry, None)
     _update(state, event.task, progress, changed=entry.position, findings=entry.violations)
 
 
 def transitioned(state: State, event: e.Transitioned, entry: Entry) -> None:
     move = event.transition
+    if move.stop:
+        _stop(state, task_of(state, move.task).workflow or "", entry)
     progress = progress_of(state, move.task)
     if move.failure is not None:
-        progress = _after_attempt(progress)
+        progress = _after_attempt(progress, entry, move.failure)
     _update(
         state,
         move.task,
         progress,
-        status="blocked" if move.chosen == "block" else progress.status,
+        status="blocked" if move.chosen == "block" and not move.stop else progress.status,
         worker=move.to if move.to and move.chosen == "retry" else progress.worker,
         changed=entry.position,
         transition=move,
@@ -165,14 +190,29 @@ def transitioned(state: State, event: e.Transitioned, entry: Entry) -> None:
     )
 
 
+def _stop(state: State, workflow: str, entry: Entry) -> None:
+    for task in of_workflow(state, workflow):
+        progress = progress_of(state, task)
+        status = "accepted" if progress.status == "accepted" else "blocked"
+        _update(state, task, progress, stopped=True, status=status, changed=entry.position)
+
+
 def _first_claims(progress: Progress, event: e.Read) -> int:
-    return event.claims if progress.first_claims is None else progress.first_claims
+    """An empty first draft does not count: it would hide every claim that is dropped later."""
+    return progress.first_claims or event.claims
 
 
-def _after_attempt(progress: Progress) -> Progress:
+def _after_attempt(progress: Progress, entry: Entry, failure: str | None) -> Progress:
     left = progress.attempts_left - 1
-    status = "open" if left > 0 else "blocked"
-    return progress.model_copy(update={"attempts_left": left, "status": status})
+    return progress.model_copy(
+        update={
+            "attempts_left": left,
+            "status": "open" if left > 0 else "blocked",
+            "outcome": "refused" if failure is None else "failed",
+            "decided": entry.position,
+            "failure": failure,
+        }
+    )
 
 
 def _update(state: State, task: str, progress: Progress, **changes: object) -> None:

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from authority.core.events import Violation
 from authority.core.records import Evidence
-from authority.core.views import TaskView
-from authority.research.blocks import Block, block
+from authority.core.views import Item, TaskView
+from authority.research.blocks import Block, block, item_block
+from authority.research.retrieval import BUDGET, fit
 from mandate.times import duration_text
 
 _PURPOSE = (
@@ -13,15 +14,19 @@ _PURPOSE = (
     " is not the goal: mend a claim that can be supported, and do not delete it. Dropped claims are"
     " counted."
 )
-_QUOTED = '{"claims": [{"text": "one fact", "source": "its name", "quote": "its exact words"}]}'
-_UNQUOTED = '{"claims": [{"text": "one fact"}]}'
+# No sample values: a small model hands them back as its claim.
+_FORMAT = (
+    'Now meet the goal. Reply with JSON alone: an object whose "claims" is a list with one object'
+    ' for each fact. In each, "text" states the fact in a sentence.'
+)
+_QUOTING = ' "source" is the name of a source block, and "quote" is copied from that block.'
 
 
-def handoff(view: TaskView, draft: Sequence[Evidence] = ()) -> str:
+def handoff(view: TaskView, *, draft: Sequence[Evidence] = (), given: Sequence[Item] = ()) -> str:
     """Everything that a worker needs to start on a task, or to take it over.
 
-    `draft` is the refused submission that the findings are about. A private source is only ever
-    named, even if the view is the parent's.
+    `draft` is the refused submission that the findings are about, and `given` the results of
+    other tasks. A private source is only ever named, even if the view is the parent's.
     """
     task, progress = view.task, view.progress
     labels = {"task": task.task, "symbol": task.symbol, "author": progress.dispatcher}
@@ -33,18 +38,28 @@ def handoff(view: TaskView, draft: Sequence[Evidence] = ()) -> str:
     if task.purpose:
         parts.append(str(block("purpose", task.purpose, **labels)))
     parts += map(str, _sources(view))
-    parts += ["\n".join(_rules(view)), _PURPOSE]
+    parts += [results(given), "\n".join(_rules(view)), _PURPOSE]
     if progress.findings:
         parts.append(f"An earlier submission was refused. Attempts left: {progress.attempts_left}.")
         parts += (str(_earlier(claim)) for claim in draft)
         parts += map(str, finding_blocks(progress.findings))
-    parts.append(f"Reply with JSON alone, in this form:\n{_QUOTED if task.sources else _UNQUOTED}")
-    return "\n\n".join(parts)
+    if progress.failure:
+        parts.append(f"The last attempt failed.\n{block('failure', progress.failure)}")
+    parts.append(_FORMAT + _QUOTING if task.sources else _FORMAT)
+    return "\n\n".join(filter(None, parts))
 
 
-def feedback(findings: Iterable[Violation]) -> str:
+def results(given: Sequence[Item]) -> str:
+    if not given:
+        return ""
+    found = fit([(0, item_block(item)) for item in given], BUDGET)
+    more = f" {found.dropped} more did not fit." if found.dropped else ""
+    return f"These claims were accepted in other tasks.{more}\n{found}"
+
+
+def feedback(findings: Iterable[Violation], failure: str | None = None) -> str:
     """Findings for a worker that still has its draft and the handoff before it."""
-    blocks = "\n".join(map(str, finding_blocks(findings)))
+    blocks = block("failure", failure) if failure else "\n".join(map(str, finding_blocks(findings)))
     return (
         f"The check found these faults in your draft.\n{blocks}\n"
         "Mend each claim instead of deleting it, and reply with the whole draft as JSON."
