@@ -146,6 +146,10 @@ class Broker:
         order.filled += quantity
         number = len(self.trades) + 1
         self.trades.append(Trade(number, order, quantity, price, order.filled, fee, asset))
+        for other in self.orders if order.parent else ():
+            # What one exit has sold, the other no longer offers.
+            if other.parent is order.parent and other is not order:
+                other.quantity -= quantity
         if order.filled == order.quantity:
             order.state = "filled"
             for other in self.orders:

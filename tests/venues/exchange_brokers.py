@@ -99,7 +99,7 @@ class BinanceBroker(ExchangeBroker):
             "symbol": f"{base}USDT",
             "status": "TRADING",
             "baseAsset": base,
-            "quoteAsset": "USDT",
+            "quoteAsset": self.currency,
             "orderTypes": ["LIMIT", "MARKET", "STOP_LOSS", "STOP_LOSS_LIMIT"],
             "isSpotTradingAllowed": True,
             "filters": [

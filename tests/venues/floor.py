@@ -14,7 +14,7 @@ class Floor:
 
     def restart(self, account=None, venue=None):
         self.close()
-        venue = venue or self.broker.venue(timeout_seconds=2)
+        venue = venue or self.broker.venue()
         self.executor = Executor(account or self.desk.venue, venue, self.state)
 
     def close(self):
@@ -52,4 +52,5 @@ class Floor:
         status = self.status
         held = {symbol: units for symbol, units in self.broker.positions.items() if units}
         assert {position.symbol: position.quantity for position in status.positions} == held
-        assert (status.cash, status.incidents) == (self.broker.cash, incidents)
+        assert status.cash == self.broker.cash, (status.cash, self.broker.cash)
+        assert status.incidents == incidents, self.desk.owner.incidents()

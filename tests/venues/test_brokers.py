@@ -1,6 +1,7 @@
 """What is particular to Alpaca or to ccxt."""
 
 import sys
+from datetime import UTC, datetime
 from decimal import Decimal
 
 import pytest
@@ -25,7 +26,7 @@ def test_alpaca_is_on_its_paper_endpoint_unless_told():
     assert address(live=True) == "https://api.alpaca.markets"
 
 
-@pytest.mark.parametrize("exchange", sorted(EXCHANGES.keys() - {"binanceus"}))
+@pytest.mark.parametrize("exchange", EXCHANGES)
 def test_ccxt_is_in_its_sandbox_unless_told(exchange):
     def sandboxed(**options):
         client = CcxtVenue(exchange, environment=ENVIRONMENT, **options)._client
@@ -39,7 +40,6 @@ def test_ccxt_is_in_its_sandbox_unless_told(exchange):
     ("make", "words"),
     [
         (lambda: CcxtVenue("kraken"), "client id.*binance"),
-        (lambda: CcxtVenue("binanceus", environment=ENVIRONMENT), "no sandbox"),
         (lambda: CcxtVenue("okx", environment={"CCXT_API_KEY": "k"}), "CCXT_SECRET is not set"),
         (lambda: AlpacaVenue(environment={}), "APCA_API_KEY_ID is not set"),
         (lambda: AlpacaVenue(environment={"APCA_API_KEY_ID": "“k”"}), "copy it again"),
@@ -166,3 +166,54 @@ def test_a_balance_without_a_price_is_left_out_only_if_the_book_lacks_it(broker,
     assert "DUST/USDT" in caplog.text
     with pytest.raises(VenueError, match="no price for ETH/USDT"):
         broker.venue().balances(["USDT"], ["ETH/USDT"])
+
+
+@only("alpaca")
+def test_a_fill_of_an_old_order_does_not_read_all_that_traded_since(broker):
+    venue, order = broker.venue(), ticket(broker)
+    venue.send(order)
+    broker.trade(100, 1)
+    venue.find(order)
+    broker.trade(101)
+    for _ in range(3 * broker.page_size):
+        broker.trade_around_the_gate(1)
+    broker.trade(99, 2)
+    broker.requests.clear()
+    assert traded(venue.find(order).fills) == [(1, 100), (2, 99)]
+    assert len(broker.requests) == 2
+
+
+@only("alpaca")
+@pytest.mark.parametrize("carried", [0, 2])
+def test_a_fill_that_beats_a_replacement_counts_once_however_alpaca_totals_it(broker, carried):
+    venue, order = broker.venue(), ticket(broker)
+    venue.send(order)
+    venue.replace(order, ticket(broker, "ma2", limit=99))
+    old, new = broker.orders
+    broker._fill(old, Decimal(2), Decimal(100))
+    new.filled += carried
+    broker.trade(99, 2)
+    broker.trade(98, 1)
+    assert traded(venue.find(order).fills) == [(2, 100), (2, 99), (1, 98)]
+
+
+@only("binance")
+@pytest.mark.parametrize(("live", "currency"), [(False, "USDT"), (True, "EUR")])
+def test_binance_is_not_asked_for_a_history_that_it_lacks_or_rations(broker, live, currency):
+    broker.currency = currency
+    assert broker.venue(live=live).transfers([currency], datetime.now(UTC)) == []
+    assert [path for _, path, _ in broker.requests] == ["/api/v3/exchangeInfo"]
+
+
+@only("alpaca")
+def test_a_feed_without_a_subscription_does_not_starve_the_others(broker, caplog):
+    answer = broker.answer
+
+    def unsubscribed(method, path, fields):
+        if "options" in path:
+            raise Refusal(403, {"message": "OPRA agreement is not signed"})
+        return answer(method, path, fields)
+
+    broker.answer = unsubscribed
+    assert list(broker.venue().prices([OPTION, "NVDA"])) == ["NVDA"]
+    assert "OPRA" in caplog.text

@@ -46,7 +46,7 @@ State = Annotated[
     epilog=examples(
         "authority execute desk --prices prices.csv",
         "authority execute desk --venue alpaca",
-        "authority execute http://127.0.0.1:8700 --key venue.key --venue ccxt:okx",
+        "authority execute http://127.0.0.1:8470 --key venue.key --venue ccxt:okx",
     ),
 )
 @on_account("venue")
@@ -81,8 +81,9 @@ def execute(
 ) -> None:
     """Send permitted orders to a venue, and report prices, fills and balances back.
 
-    Credentials come from APCA_API_KEY_ID and APCA_API_SECRET_KEY for Alpaca, and from
-    CCXT_API_KEY, CCXT_SECRET and CCXT_PASSWORD for ccxt.
+    Alpaca's credentials come from APCA_API_KEY_ID and APCA_API_SECRET_KEY.
+
+    ccxt's come from CCXT_API_KEY, CCXT_SECRET and, for OKX, CCXT_PASSWORD.
     """
     from authority.venues.executor import Executor, require_venue_key
 

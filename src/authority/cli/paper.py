@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import sys
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,6 +11,7 @@ import typer
 from authority.cli.console import Json, examples, print_json, say
 from authority.cli.execute import PAPER_INTERVAL, State, paper_venue, run, state_folder
 from authority.cli.options import on_account, open_account
+from authority.cli.owners import read_mandate
 from authority.errors import InputError
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ _PRICES = "symbol,price\nAAPL,200\nMSFT,400\nNVDA,120\nSPY,500\nBTC/USD,60000\n"
 def start(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The account's folder.")],
     mandate: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", help="A new account's mandate.")
+        Path | None, typer.Argument(metavar="[MANDATE]", help="A new account's mandate.")
     ] = None,
     cash: Annotated[
         str | None, typer.Option(metavar="N", help="A new account's cash: 100000 unless given.")
@@ -53,16 +53,16 @@ def start(
     from authority.founding import create_account
     from authority.venues.executor import Executor
     from authority.venues.paper import OPENING_CASH
-    from mandate.files import read_text, write_text
+    from mandate.files import write_text
 
     folder = folder.absolute()
     if not (folder / SETTINGS).exists():
-        text = read_text(mandate) if mandate else _MANDATE
+        text = read_mandate(mandate) if mandate else _MANDATE
         create_account(folder, text, cash=OPENING_CASH if cash is None else cash).close()
     elif mandate or cash is not None:
         raise InputError(
-            f"{folder} has an account already: leave out FILE and --cash to carry on with it,"
-            " change it with `authority amend`, or name a new folder"
+            f"{folder} has an account already: leave out the mandate and --cash to carry on with"
+            " it, change it with `authority amend`, or name a new folder"
         )
     prices = folder / "prices.csv"
     with open_account(str(folder), "venue", None, None) as account:
@@ -139,13 +139,9 @@ def _venue(account: "Account", where: str, state: Path | None) -> "PaperVenue":
 
 
 def _introduce(folder: Path, prices: Path, as_json: bool) -> None:
-    # An MCP client starts its servers without the user's PATH or working directory.
-    program = Path(sys.executable).with_name("authority")
-    server = {
-        "command": str(program if program.exists() else Path(sys.argv[0]).absolute()),
-        "args": ["mcp", str(folder), "--key", "agent"],
-    }
-    configuration = {"mcpServers": {"mandate-authority": server}}
+    from authority.serve.mcp.config import client_config
+
+    configuration = client_config(folder, "agent")
     if as_json:
         say(json.dumps(configuration))
         return

@@ -4,18 +4,17 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
 from authority.venues import wire
-from authority.venues.alpaca_api import AlpacaApi, NotFoundError
+from authority.venues.alpaca_api import AlpacaApi, NotFoundError, moment
+from authority.venues.alpaca_history import FillHistory
 from authority.venues.protocol import (
-    ZERO,
     Balances,
-    Fill,
     Holding,
     Placed,
     Quote,
@@ -24,6 +23,7 @@ from authority.venues.protocol import (
     Transfer,
     VenueError,
 )
+from authority.venues.reporting import log
 from mandate.numbers import plain, to_decimal
 from mandate.symbols import canonical, is_option, quote_currency, squashed
 
@@ -53,7 +53,7 @@ class AlpacaVenue:
         self.name = "alpaca (live)" if live else "alpaca (paper)"
         self._api = AlpacaApi(environment, live, url, timeout_seconds)
         self._listing = lru_cache(maxsize=4096)(self._fetch_listing)
-        self._histories: dict[tuple[tuple[str, Decimal], ...], tuple[Fill, ...]] = {}
+        self._history = FillHistory(self._api)
 
     def check(self, ticket: Ticket) -> None:
         with wire.reading("Alpaca"):
@@ -70,19 +70,19 @@ class AlpacaVenue:
                 return None
             order = chain[-1]
             legs = order.get("legs") or []
-            fills, complete = self._fills(chain, order["filled_qty"])
-            exit_fills, exits_complete = self._fills(legs, None)
+            fills = self._history.fills(chain, carried=wire.number(order["filled_qty"]))
+            exit_fills = self._history.fills(legs)
             return Placed(
                 open=order["status"] not in _FINISHED,
                 status=wire.scrubbed(order["status"], ()),
                 terms_id=order["client_order_id"],
-                fills=fills,
-                complete=complete and exits_complete,
+                fills=fills or (),
+                complete=fills is not None and exit_fills is not None,
                 replacing=order["status"] == "pending_replace",
                 # Legs that the answer leaves out are not known to be finished.
                 exit_open=any(leg["status"] not in _FINISHED for leg in legs)
                 or (ticket.has_exits and bool(fills) and not legs),
-                exit_fills=exit_fills,
+                exit_fills=exit_fills or (),
             )
 
     def cancel(self, ticket: Ticket) -> None:
@@ -127,7 +127,7 @@ class AlpacaVenue:
             for feed, names in feeds.items():
                 for name, trade in self._latest(feed, list(names)).items():
                     if name in names and trade and wire.number(trade.get("p")) > 0:
-                        quotes[names[name]] = Quote(to_decimal(trade["p"]), _time(trade["t"]))
+                        quotes[names[name]] = Quote(to_decimal(trade["p"]), moment(trade["t"]))
         return quotes
 
     def balances(self, currencies: Sequence[str], symbols: Sequence[str]) -> Balances:
@@ -153,7 +153,7 @@ class AlpacaVenue:
     def transfers(self, currencies: Sequence[str], since: datetime) -> list[Transfer]:
         with wire.reading("Alpaca"):
             return [
-                Transfer(row["id"], to_decimal(row["net_amount"]), _time(row["date"]))
+                Transfer(row["id"], to_decimal(row["net_amount"]), moment(row["date"]))
                 for row in self._api.activities("CSD,CSW,JNLC,ACATC", since)
                 if row.get("status") != "canceled" and wire.number(row["net_amount"])
             ]
@@ -219,37 +219,6 @@ class AlpacaVenue:
             chain.append(self._api.get(f"/orders/{chain[-1]['replaced_by']}", nested="true"))
         return chain
 
-    def _fills(self, orders: list[Json], carried: object) -> tuple[tuple[Fill, ...], bool]:
-        """The fills of these orders, and whether they add up to what the orders say is filled.
-
-        A replacement may count its predecessors' fills as its own: then `carried` is the total.
-        """
-        filled = tuple((order["id"], wire.number(order["filled_qty"])) for order in orders)
-        total = sum(units for _, units in filled)
-        if not total or filled in self._histories:
-            return self._histories.get(filled, ()), True
-        after = min(_time(order["created_at"]) for order in orders) - timedelta(seconds=2)
-        place = {order["id"]: index for index, order in enumerate(orders)}
-        # Keyed by cumulative quantity: one execution can come twice, under different ids.
-        seen = {
-            (place[row["order_id"]], to_decimal(row["cum_qty"])): Fill(
-                to_decimal(row["qty"]),
-                to_decimal(row["price"]),
-                ZERO,
-                _time(row["transaction_time"]),
-            )
-            for row in self._api.activities("FILL", after)
-            if row["order_id"] in place
-        }
-        fills = tuple(seen[key] for key in sorted(seen, key=lambda key: (seen[key].time, key)))
-        if sum(fill.quantity for fill in fills) not in (total, wire.number(carried) or total):
-            # With a fill missing, the later ones would be booked at the wrong cumulative quantity.
-            return (), False
-        if len(self._histories) > 4096:
-            self._histories.clear()
-        self._histories[filled] = fills
-        return fills, True
-
     def _cancel(self, orders: list[Json]) -> None:
         for order in orders:
             if order["status"] not in _FINISHED | {"pending_cancel"}:
@@ -264,7 +233,9 @@ class AlpacaVenue:
             except RejectedError as error:
                 # One malformed symbol fails the whole request, and must not starve the others.
                 if "symbol" not in str(error):
-                    raise
+                    # Nor must a feed that the account has not subscribed to.
+                    log.warning("no prices from %s: %s", feed[1], error)
+                    return {}
                 if len(names) == 1:
                     return {}
         half = len(names) // 2
@@ -281,8 +252,3 @@ def _position_symbol(held: Json, symbols: Sequence[str]) -> str:
     if held["asset_class"] == "crypto" and (pair := _CRYPTO_POSITION.fullmatch(squashed(name))):
         return f"{pair[1]}/{pair[2]}"
     return next((symbol for symbol in symbols if _spelled(symbol) == name), name)
-
-
-def _time(text: str) -> datetime:
-    time = datetime.fromisoformat(text)
-    return time if time.tzinfo else time.replace(tzinfo=UTC)

@@ -5,7 +5,7 @@ Bodies and answers stay raw, because the library's models hold quantities as flo
 
 import time
 from collections.abc import Iterator, Mapping
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
@@ -18,6 +18,12 @@ _PAGE_SIZE = 100
 
 class NotFoundError(RejectedError):
     """Alpaca itself, not something on the way to it, says that there is no such thing."""
+
+
+def moment(text: str) -> datetime:
+    """A timestamp, or the start of the day that a transfer is dated."""
+    parsed = datetime.fromisoformat(text)
+    return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
 
 
 class AlpacaApi:
@@ -52,14 +58,14 @@ class AlpacaApi:
         return self._call(partial(self.data.get, api_version=version), path, query)
 
     def activities(self, kinds: str, after: datetime) -> Iterator[dict[str, Any]]:
-        """The account's history, oldest first, through all its pages."""
+        """The account's history, newest first, fetching each page as it is reached."""
         token = None
         for _ in range(wire.MAX_PAGES):
             page = self.get(
                 "/account/activities",
                 activity_types=kinds,
                 after=after.isoformat(timespec="seconds"),
-                direction="asc",
+                direction="desc",
                 page_size=_PAGE_SIZE,
                 page_token=token,
             )

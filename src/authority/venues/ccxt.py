@@ -52,7 +52,7 @@ class CcxtVenue:
     ) -> None:
         if exchange not in EXCHANGES:
             raise InputError(
-                f"ccxt:{exchange[:40]!a} is not supported. An exchange must be known to find any"
+                f"{exchange[:40]!a} is not a supported exchange. It must be known to find any"
                 " order by its client id, or a time-out could not be settled. Use one of"
                 f" {', '.join(EXCHANGES)}"
             )
@@ -75,9 +75,6 @@ class CcxtVenue:
                 setattr(client, field, self._secrets[-1])
         if not live:
             client.set_sandbox_mode(True)
-            # binanceus inherits the sandbox of binance.com, to which its keys must not go.
-            if exchange == "binanceus":
-                raise InputError("binanceus has no sandbox: try ccxt:binance, or pass --live")
         if url:
             base = wire.endpoint(url)
             client.urls["api"] = {

@@ -48,7 +48,8 @@ class Courier:
     def adopt(self, order: OpenOrder) -> None:
         """Start to track an order of the feed, or the order that an exit belongs to."""
         name = order.id.removesuffix(EXIT_SUFFIX)
-        if name in self._journal.orders:
+        # One that somebody closed by hand is theirs to settle.
+        if name in self._journal.orders or order.closing:
             return
         terms: Admitted | OpenOrder = order
         admitted, refusal = order.admitted, None

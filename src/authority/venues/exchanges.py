@@ -36,8 +36,10 @@ def _binance_trades(order: str, page: list[Json]) -> Json:
 
 
 def _binance_transfers(client: Any, currency: str, since: int) -> Iterator[Transfer]:
-    if client.isSandboxModeEnabled:
-        return  # The test network has no wallet.
+    # The test network has no wallet. For the fiat history ccxt's rate limiter sleeps 30 seconds a
+    # request, in which permits would lapse and cancels wait.
+    if client.isSandboxModeEnabled or currency in client.options["legalMoney"]:
+        return
     for sign, fetch in ((1, client.fetch_deposits), (-1, client.fetch_withdrawals)):
         for row in fetch(currency, since):
             if row["status"] == "ok":
@@ -69,10 +71,4 @@ _BINANCE = Exchange(
 )
 _OKX = Exchange(stops=False, page_size=100, trades_page=_okx_trades, transfers=_okx_transfers)
 
-EXCHANGES = {
-    "binance": _BINANCE,
-    "binanceus": _BINANCE,
-    "myokx": _OKX,
-    "okx": _OKX,
-    "okxus": _OKX,
-}
+EXCHANGES = {"binance": _BINANCE, "okx": _OKX, "myokx": _OKX, "okxus": _OKX}

@@ -48,6 +48,7 @@ class Statements:
             self._report_transfers(feed, transfers, in_book=True)
             return
         if not book_every_fill():
+            log.warning("no statement yet: the venue has not accounted for every order")
             return
         self._report_transfers(feed, transfers, in_book=before[0] == feed.cash)
         feed = self._book.catch_up()
