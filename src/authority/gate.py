@@ -21,7 +21,13 @@ from authority.core.entry import FORMAT, NO_HASH, RULES_VERSION, Entry, Envelope
 from authority.core.events import Admitted, ReplacementAdmitted, Rotated
 from authority.core.state import State
 from authority.core.values import GATE
-from authority.errors import DamagedLogError, InputError, NotPermittedError, UnavailableError
+from authority.errors import (
+    DamagedLogError,
+    InputError,
+    NotPermittedError,
+    UnavailableError,
+    describe,
+)
 from authority.inputs import NO_INPUTS, gather
 from authority.log import chain, checkpoints, envelopes, lines
 from authority.log.checkpoints import Checkpoint
@@ -213,13 +219,17 @@ class Gate:
 
         try:
             entry, sender, charter = self._using(decided)
-        except Refusal as refusal:
-            return None if self.catch_up() else Decision("refused", (refusal.violation,))
+        except Refusal as unlogged:
+            return None if self.catch_up() else Decision("refused", (unlogged.violation,))
         if isinstance(entry, int):
             return None if self.catch_up() else self._replay(entry, command, sender)
 
         key = self._keyring(_gate_key_after(entry, charter))
-        line = lines.seal(entry, key)
+        try:
+            line = lines.seal(entry, key)
+        except ValueError as error:
+            refusal = Refusal("invalid", f"The command cannot be logged: {describe(error)}.")
+            return Decision("refused", (refusal.violation,))
         if not self._store.append(self.account, entry.position, line.raw):
             self.catch_up()
             return None
@@ -278,6 +288,8 @@ def _check(key: str, order: Order, now: datetime, state: State) -> Decision:
     if now < state.time:
         now = state.time
     verdict = decide.check(state, sender, order, now)
+    if not verdict.violations:
+        return Decision("accepted", (), None, order.id)
     return replies.to_order(verdict, charter.in_force(now).powers[sender.role], order.id)
 
 

@@ -16,6 +16,7 @@ from pydantic import PlainSerializer, PlainValidator, WithJsonSchema
 
 TZDATA_VERSION: str = tzdata.IANA_VERSION
 
+_EARLIEST, _LATEST = datetime(1900, 1, 1, tzinfo=UTC), datetime(3000, 1, 1, tzinfo=UTC)
 _UNIT_SECONDS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
     **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60),
@@ -75,8 +76,9 @@ def to_instant(value: object) -> datetime:
         raise ValueError(f"expected a timestamp: {example}")
     if value.tzinfo is not UTC and value.utcoffset() is None:
         raise ValueError(f"{value.isoformat()} has no timezone: {example}")
-    if not 1900 <= value.year <= 2999:
-        raise ValueError(f"the year {value.year} is outside 1900 to 2999")
+    # In UTC, as it will be stored and read back.
+    if not _EARLIEST <= value < _LATEST:
+        raise ValueError(f"{value.isoformat()} is outside the years 1900 to 2999")
     return value.astimezone(UTC)
 
 

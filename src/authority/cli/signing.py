@@ -141,12 +141,15 @@ def deliver(
     """Hand a signed command to the gate. Anyone can: it needs no key of its own."""
     from authority.core.entry import Envelope
     from authority.log.keys import Key
-    from authority.signing import read_command
+    from authority.signing import read_command, review
 
     copies = [read_command(file) for file in files]
     if len({copy.payload for copy in copies}) > 1:
         raise InputError("these files hold different commands: deliver them one at a time")
     signatures = dict.fromkeys(signature for copy in copies for signature in copy.signatures)
     envelope = Envelope(payload=copies[0].payload, signatures=tuple(signatures))
+    if "://" in where:
+        # A gate tells its account's id only to enrolled keys.
+        account_id = account_id or review(envelope)[0].account
     with open_account(where, Key.generate(), account_id, gate_key) as account:
         finish(account.deliver(envelope), as_json)

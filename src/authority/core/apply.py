@@ -81,12 +81,7 @@ def _uses_its_id(entry: Entry) -> bool:
 
 def _note_trips(state: State, entry: Entry) -> None:
     standing = state.standing
-    mandate = state.charter.in_force(entry.time).mandate
-    # With its window's end in the name, a trip of the next day is a new trip.
-    trips = tuple(
-        f"{name} {measure.end}"
-        for name, measure in standing.losses.tripped(mandate, entry.time).items()
-    )
+    trips = state.trips(entry.time)
     if not set(trips) <= set(standing.trips):
         standing.stop = entry.position
     standing.trips = trips

@@ -53,6 +53,7 @@ class Book:
         self.live: dict[str, Holding] = {}
         # The live instruments by their spelling without separators.
         self.spellings: dict[str, set[str]] = {}
+        # The live instruments that count as nothing, as they are in another currency.
         self.foreign: set[str] = set()
         self._totals = {(self.total.members, self.total.inside): self.total}
 
@@ -132,7 +133,7 @@ class Book:
             del self.live[symbol]
             self.spellings[squashed(symbol)].remove(symbol)
         if not holding.multiplier:
-            (self.foreign.add if holding.position else self.foreign.discard)(symbol)
+            (self.foreign.add if holding.live else self.foreign.discard)(symbol)
 
 
 class _Change:

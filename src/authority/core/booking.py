@@ -8,12 +8,10 @@ from authority.core.book import set_mark
 from authority.core.entry import Entry
 from authority.core.holding import ZERO, BookOrder, Holding, Replacement
 from authority.core.state import State
-from authority.core.values import EXIT_SUFFIX
 from authority.core.windows import Move
-from mandate.numbers import PLACES, plain
+from mandate.numbers import plain
 
 _ONE = Decimal(1)
-_FINEST = Decimal(f"1e-{PLACES}")
 
 
 def admitted(state: State, event: e.Admitted, entry: Entry) -> None:
@@ -92,7 +90,7 @@ def filled(state: State, event: e.Filled, entry: Entry) -> None:
     book = state.book
     _remember(state, f"fill/{event.fill}", event.digest)
     units = event.quantity if event.side == "buy" else -event.quantity
-    order = state.order(event.order) if event.order else None
+    order = state.filling(event.order)
     with book.changing(event.symbol) as holding:
         set_mark(holding, event.price, event.time)
         paid = units * event.price * holding.multiplier
@@ -110,7 +108,7 @@ def filled(state: State, event: e.Filled, entry: Entry) -> None:
             _put_back(state, holding, order)
         else:
             state.retire(order)
-        if not order.is_exit and (order.stop_loss or order.take_profit):
+        if order.has_exits:
             _open_exit(state, holding, order)
 
 
@@ -159,21 +157,8 @@ def _put_back(state: State, holding: Holding, order: BookOrder) -> None:
 
 
 def _open_exit(state: State, holding: Holding, parent: BookOrder) -> None:
-    before = state.order(parent.id + EXIT_SUFFIX)
-    exit_order = BookOrder(
-        parent.id + EXIT_SUFFIX,
-        parent.sender,
-        parent.symbol,
-        "sell" if parent.side == "buy" else "buy",
-        parent.filled,
-        (parent.cost / parent.filled).quantize(_FINEST).normalize(),
-        parent.permit,
-        parent.admitted,
-        stop_loss=parent.stop_loss,
-        take_profit=parent.take_profit,
-        reducing=True,
-        is_exit=True,
-    )
+    exit_order = parent.exit()
+    before = state.order(exit_order.id)
     if before:
         exit_order.filled, exit_order.cost = before.filled, before.cost
         if before.id in state.book.orders:

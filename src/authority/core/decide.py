@@ -14,7 +14,6 @@ from authority.core import (
     amendments,
     evidence,
     governance,
-    matrix,
     orders,
     proposals,
     reports,
@@ -71,7 +70,6 @@ def check(state: State, sender: Member, order: c.Order, now: datetime) -> Verdic
     try:
         if order.id is not None:
             orders.check_unused(state, sender, order.id)
-        matrix.require(state.charter, sender, c.Order.needs, now)
         return orders.place(state, sender, order, None, now)
     except Refusal as refusal:
         return Verdict("refused", (refusal.violation,))
@@ -149,10 +147,10 @@ def _by_kind(
         case c.Halt():
             return orders.halt(state, body)
         case c.Resume():
-            if body.stop != state.standing.stop:
+            if body.stop != (stop := state.stop(now)):
                 raise Refusal(
                     "stale",
-                    f"The latest halt or trip is entry {state.standing.stop}, not {body.stop}."
+                    f"The latest halt or trip is entry {stop}, not {body.stop}."
                     " Look at it and sign a new resume.",
                 )
             return accepted(e.Resumed())

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 
-from authority.core.values import Side
+from authority.core.values import EXIT_SUFFIX, Side
+from mandate.numbers import PLACES
 
 ZERO = Decimal(0)
+_FINEST = Decimal(f"1e-{PLACES}")
 
 
 @dataclass(slots=True)
@@ -74,6 +76,28 @@ class BookOrder:
     def adds_turnover(self) -> bool:
         new = self.replacement
         return not self.reducing or (new is not None and not new.reducing)
+
+    @property
+    def has_exits(self) -> bool:
+        return not self.is_exit and bool(self.stop_loss or self.take_profit)
+
+    def exit(self) -> "BookOrder":
+        """Its attached exits as one order, for all that has filled, at the average price."""
+        average = self.cost / self.filled if self.filled else self.price
+        return BookOrder(
+            self.id + EXIT_SUFFIX,
+            self.sender,
+            self.symbol,
+            "sell" if self.side == "buy" else "buy",
+            self.filled,
+            average.quantize(_FINEST).normalize(),
+            self.permit,
+            self.admitted,
+            stop_loss=self.stop_loss,
+            take_profit=self.take_profit,
+            reducing=True,
+            is_exit=True,
+        )
 
 
 class OpenSide:

@@ -42,8 +42,11 @@ def weigh(
         price = max(mark or ZERO, price or ZERO, order.trigger or ZERO)
     trial = Trial(order, quantity, price, holding, now, original)
 
-    if (order.stop_loss or order.take_profit) and original is None:
-        _check_exits(trial)
+    if trial.against and (order.stop_loss or order.take_profit) and trial.added_units:
+        raise Refusal(
+            "invalid",
+            "An order against the position carries no stop_loss or take_profit. Send one without.",
+        )
     if trial.reducing:
         lane = NO_RULES if sender.role == "owner" else plan.lanes[trial.buy][True]
     else:
@@ -57,7 +60,7 @@ def weigh(
         if book.foreign:
             raise Refusal(
                 "currency",
-                f"The account holds {min(book.foreign)}, which is in another currency and cannot"
+                f"The book has {min(book.foreign)}, which is in another currency and cannot"
                 " be valued. Only reducing orders pass until it is closed.",
             )
     if plan.step:
@@ -150,7 +153,7 @@ def hold(rulebook: Rulebook, sender: Member, trial: Trial) -> Violation | None:
             bound=approval.amount,
             reached=Decimal(plain(trial.value)),
         )
-    if ("execute", "orders") not in rulebook.version.powers[sender.role]:
+    if sender.role not in rulebook.executors:
         return Violation(
             rule="approval",
             message=f"{sender.name} may propose orders but not execute them, so this one waits for"
@@ -171,15 +174,6 @@ def check_step(plan: Plan, holding: Holding, quantity: Decimal, reducing: bool) 
         )
 
 
-def _check_exits(trial: Trial) -> None:
-    position = trial.holding.position
-    if position < ZERO if trial.buy else position > ZERO:
-        raise Refusal(
-            "invalid",
-            "An order against the position carries no stop_loss or take_profit. Remove them.",
-        )
-
-
 def _check_look_alikes(rulebook: Rulebook, plan: Plan, live: set[str]) -> None:
     if message := rulebook.look_alike(plan.symbol, live):
         raise Refusal("symbol", message)
@@ -187,8 +181,7 @@ def _check_look_alikes(rulebook: Rulebook, plan: Plan, live: set[str]) -> None:
 
 def _exit_hint(trial: Trial) -> str:
     side = trial.holding.buys if trial.buy else trial.holding.sells
-    position = trial.holding.position
-    if trial.reducing or not (position < ZERO if trial.buy else position > ZERO):
+    if trial.reducing or not trial.against:
         return ""
     first = min((order.id for order in side.orders.values() if order.is_exit), default=None)
     return f" The attached exit {first} closes the position: cancel it first." if first else ""

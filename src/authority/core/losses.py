@@ -16,6 +16,7 @@ from mandate.controls import DrawdownCeiling, LossCeiling, Period
 from mandate.times import zone
 
 _HUNDRED = Decimal(100)
+_OUTDONE = 64
 
 
 @dataclass(slots=True)
@@ -27,13 +28,15 @@ class Measure:
     statement_time: datetime | None = None
     worst: Decimal = ZERO
     end: datetime | None = None
+    # Lower peaks that rest on older statements. A deposit that is reported late may lift one above.
+    outdone: list[tuple[Decimal, datetime]] = field(default_factory=list)
 
     def set_level(self, book: Book) -> None:
         self.level, self.statement_time = book.equity, book.statement_time
 
     def restart(self, book: Book) -> None:
         self.set_level(book)
-        self.worst = ZERO
+        self.worst, self.outdone = ZERO, []
 
     def worst_at(self, now: datetime) -> Decimal:
         return self.worst if self.end is None or now < self.end else ZERO
@@ -70,6 +73,12 @@ class Losses:
                 window.worst = max(window.worst, window.level - equity)
         if peak := self.drawdown:
             if peak.level is None or equity > peak.level:
+                if peak.level is not None and peak.statement_time not in (
+                    None,
+                    book.statement_time,
+                ):
+                    assert peak.statement_time is not None
+                    peak.outdone = [*peak.outdone[-_OUTDONE:], (peak.level, peak.statement_time)]
                 peak.set_level(book)
             elif equity < peak.level:
                 fall = (peak.level - equity) * _HUNDRED / peak.level if peak.level > 0 else _HUNDRED
@@ -79,8 +88,11 @@ class Losses:
         for measure in (*self.windows.values(), self.drawdown):
             if not measure or measure.level is None or measure.statement_time is None:
                 continue
-            if time >= measure.statement_time:
-                measure.level += amount
+            levels = [
+                (level + amount if time >= stated else level, stated)
+                for level, stated in (*measure.outdone, (measure.level, measure.statement_time))
+            ]
+            *measure.outdone, (measure.level, measure.statement_time) = sorted(levels)
 
     def tripped(self, mandate: Mandate, now: datetime) -> dict[str, Measure]:
         """The measures that are past a bound of this mandate: `drawdown`, or a loss's period."""

@@ -43,9 +43,11 @@ def place(
     approved: bool = False,
 ) -> Verdict:
     """Decide an order. Without an `order_id` it is a dry run, which reserves nothing."""
+    rulebook = rulebook_for(state, state.charter.in_force(now))
+    if sender.role not in rulebook.proposers:
+        matrix.require(state.charter, sender, Order.needs, now)
     for task in order.evidence:
         progress_of(state, task)
-    rulebook = rulebook_for(state, state.charter.in_force(now))
     trial, lane = judge.weigh(state, rulebook, sender, order, now)
     if not judge.passes(state, sender, trial, lane):
         return _refused(state, rulebook, sender, trial, lane, None)

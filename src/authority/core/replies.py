@@ -17,6 +17,9 @@ def to_order(verdict: Verdict, powers: Set[Power], order_id: str | None) -> Deci
     """The answer about an order. Who may not observe the book gets rule codes and no figures."""
     outcome, violations, fit, events = verdict
     if ("observe", "book") in powers:
+        if ("observe", "mandate") not in powers:
+            hidden = {"line": None, "control": None}
+            violations = tuple(violation.model_copy(update=hidden) for violation in violations)
         return Decision(outcome, violations, fit, order_id, None, False, events)
     return Decision(outcome, tuple(map(_code_only, violations)), None, order_id)
 

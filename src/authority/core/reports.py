@@ -5,6 +5,7 @@ from datetime import datetime
 from decimal import Decimal
 
 from authority.core.answers import Refusal, Verdict, accepted
+from authority.core.book import Book
 from authority.core.commands import Closed, Fill, Prices, Replaced, Statement, Transfer
 from authority.core.events import (
     Event,
@@ -20,6 +21,7 @@ from authority.core.holding import ZERO
 from authority.core.orders import open_order
 from authority.core.state import State
 from mandate.numbers import plain
+from mandate.symbols import squashed
 
 _LISTED = 10
 
@@ -34,7 +36,7 @@ def prices(state: State, body: Prices, now: datetime) -> Verdict:
 
 def fill(state: State, body: Fill, now: datetime) -> Verdict:
     book = state.book
-    order = state.order(body.order) if body.order else None
+    order = state.filling(body.order)
     symbol = book.mandate.resolve(body.symbol) if body.symbol else order and order.symbol
     side = body.side or (order and order.side)
     if not symbol or not side:
@@ -43,7 +45,8 @@ def fill(state: State, body: Fill, now: datetime) -> Verdict:
         )
     if order and (order.symbol, order.side) != (symbol, side):
         order = None
-    what = body.order if order else f"{body.symbol} {side}"
+    # Some venues number the fills of each instrument apart.
+    what = body.order or f"{squashed(symbol)} {side}"
     content = f"{what} {plain(body.quantity)} {plain(body.price)}"
     digest = hashlib.sha256(content.encode()).hexdigest()[:16]
     seen = state.archive.get(f"fill/{body.id}")
@@ -59,7 +62,7 @@ def fill(state: State, body: Fill, now: datetime) -> Verdict:
         causes["fill.closed"] = f"{order.id} was filled while it was not open."
     elif body.quantity > order.reserved:
         causes["fill.excess"] = f"{order.id} was filled beyond its quantity."
-    if symbol not in book.foreign and book.mandate.is_foreign(symbol):
+    if _newly_foreign(book, symbol):
         causes |= _foreign([symbol])
     event = Filled(
         fill=body.id,
@@ -120,7 +123,7 @@ def statement(state: State, body: Statement, now: datetime) -> Verdict:
                 ]
             )
         )
-    if new := [s for s in held if s not in book.foreign and book.mandate.is_foreign(s)]:
+    if new := [s for s in held if _newly_foreign(book, s)]:
         causes |= _foreign(new)
     return accepted(marked, Stated(cash=cash, positions=held, time=time), *_incident(causes))
 
@@ -138,6 +141,12 @@ def transfer(state: State, body: Transfer, now: datetime) -> Verdict:
 
 def _arrived(time: datetime | None, now: datetime) -> datetime:
     return now if time is None or time > now else time
+
+
+def _newly_foreign(book: Book, symbol: str) -> bool:
+    return book.mandate.is_foreign(symbol) and not (
+        symbol in book.live and book.live[symbol].position
+    )
 
 
 def _foreign(symbols: list[str]) -> dict[str, str]:

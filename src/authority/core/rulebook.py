@@ -11,6 +11,7 @@ from authority.core.state import State
 from authority.core.trial import Trial
 from mandate.controls import RequireApproval, rule_code
 from mandate.numbers import grouped, money, plain
+from mandate.roles import Power, Role
 from mandate.symbols import is_option, quote_currency, squashed
 from mandate.times import duration_text
 
@@ -69,6 +70,8 @@ class Rulebook:
             key=lambda control: control.amount,
             default=None,
         )
+        self.proposers = _roles_that_may(version, ("propose", "orders"))
+        self.executors = _roles_that_may(version, ("execute", "orders"))
         self.plans: dict[str, Plan] = {}
         self._book = state.book
         self._lanes: dict[tuple[int, ...], tuple[tuple[Lane, ...], ...]] = {}
@@ -182,6 +185,10 @@ class Rulebook:
 def _shortened(text: str) -> str:
     """A list of thousands of symbols is not copied into every refusal."""
     return text if len(text) <= 200 else text[:197] + "..."
+
+
+def _roles_that_may(version: Version, power: Power) -> frozenset[Role]:
+    return frozenset(role for role, powers in version.powers.items() if power in powers)
 
 
 def rulebook_for(state: State, version: Version) -> Rulebook:

@@ -23,6 +23,10 @@ from mandate.times import zone
 Measure = Callable[[Trial], tuple[Decimal | int, Decimal | int]]
 Unit = Literal["money", "units", "count", "percent", "seconds", "none"]
 
+_Ceiling = (
+    c.AccountCeiling | c.ExposureCeiling | c.PositionCeiling | c.OrderCeiling | c.TurnoverCeiling
+)
+
 ENDLESS = Decimal("Infinity")
 _CENT = Decimal("0.01")
 _SMALLER = "Send a smaller order, or abstain."
@@ -54,13 +58,14 @@ def rules_of(control: c.Control, mandate: Mandate, state: State) -> Iterator[Rul
     total = (
         book.total_over(mandate.members(scope.names), scope.mode == "for") if scope else book.total
     )
+    bound = control.bound.value if isinstance(control, _Ceiling) else ZERO
     match control:
         case c.AccountCeiling() | c.ExposureCeiling():
             yield _ceiling(
                 control,
                 state,
                 total,
-                lambda t: total.exposure + t.added_exposure,
+                lambda t: (total.exposure + t.added_exposure, bound),
                 "Exposure would be {reached}, above the ceiling of {bound}. " + _SMALLER,
                 "account",
             )
@@ -70,7 +75,9 @@ def rules_of(control: c.Control, mandate: Mandate, state: State) -> Iterator[Rul
                 control,
                 state,
                 total,
-                Trial.exposure_units if in_units else lambda t: t.exposure,
+                (lambda t: (t.exposure_units(), bound))
+                if in_units
+                else lambda t: (t.exposure, bound),
                 "Exposure in {symbol} would be {reached}, above its {bound}. " + _SMALLER,
                 "instrument",
             )
@@ -80,7 +87,7 @@ def rules_of(control: c.Control, mandate: Mandate, state: State) -> Iterator[Rul
                 control,
                 state,
                 total,
-                (lambda t: t.own_quantity) if in_units else lambda t: t.own_value,
+                (lambda t: (t.own_quantity, bound)) if in_units else lambda t: (t.own_value, bound),
                 "The order is for {reached}, above the {bound} allowed for one. " + _SMALLER,
                 None,
             )
@@ -90,7 +97,7 @@ def rules_of(control: c.Control, mandate: Mandate, state: State) -> Iterator[Rul
                 control,
                 state,
                 total,
-                lambda t: fills.sum(t.now) + total.unfilled + t.added_turnover,
+                lambda t: (fills.sum(t.now) + total.unfilled + t.added_turnover, bound),
                 "Turnover would be {reached}, above {bound}. Send a smaller order, or wait.",
                 "account",
             )
@@ -209,24 +216,18 @@ def _broken(trial: Trial) -> tuple[int, int]:
 
 
 def _ceiling(
-    control: c.AccountCeiling
-    | c.ExposureCeiling
-    | c.PositionCeiling
-    | c.OrderCeiling
-    | c.TurnoverCeiling,
+    control: _Ceiling,
     state: State,
     scope: Total,
-    reached: Callable[[Trial], Decimal],
+    measure: Measure,
     message: str,
     gauge: Literal["account", "instrument"] | None,
 ) -> Rule:
-    book, bound, share = state.book, control.bound.value, control.bound.value * _CENT
+    book, share = state.book, control.bound.value * _CENT
     of_equity = control.bound.unit == "equity"
     return Rule(
         control,
-        (lambda t: (reached(t), (book.equity or ZERO) * share))
-        if of_equity
-        else lambda t: (reached(t), bound),
+        (lambda t: (measure(t)[0], (book.equity or ZERO) * share)) if of_equity else measure,
         "units" if control.bound.unit == "units" else "money",
         message,
         scope,

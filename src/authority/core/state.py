@@ -14,7 +14,7 @@ from authority.core.commands import Order, Replace
 from authority.core.entry import NO_HASH
 from authority.core.holding import BookOrder
 from authority.core.losses import Losses
-from authority.core.values import HaltLevel
+from authority.core.values import EXIT_SUFFIX, HaltLevel
 from authority.core.windows import History
 
 if TYPE_CHECKING:
@@ -85,6 +85,16 @@ class State:
         order.symbol = self.book.mandate.resolve(order.symbol)
         return order
 
+    def filling(self, order_id: str | None) -> BookOrder | None:
+        """The order that a fill names. An exit's fill may arrive before the one that opens it."""
+        if order_id is None:
+            return None
+        order = self.order(order_id)
+        if order is None and order_id.endswith(EXIT_SUFFIX):
+            parent = self.order(order_id.removesuffix(EXIT_SUFFIX))
+            return parent.exit() if parent and parent.has_exits else None
+        return order
+
     def retire(self, order: BookOrder) -> None:
         stored = _BOOK_ORDER.dump_json(order, exclude_defaults=True)
         self.archive.put(f"order/{order.id}", stored.decode())
@@ -92,6 +102,16 @@ class State:
     def held(self, order_id: str, now: datetime) -> HeldOrder | None:
         held = self.standing.held.get(order_id)
         return held if held and now < held.lapses else None
+
+    def trips(self, now: datetime) -> tuple[str, ...]:
+        """With its window's end in the name, a trip of the next day is a new trip."""
+        tripped = self.standing.losses.tripped(self.charter.in_force(now).mandate, now)
+        return tuple(f"{name} {measure.end}" for name, measure in tripped.items())
+
+    def stop(self, now: datetime) -> int:
+        """The latest halt or trip. One that a lapsing mandate causes belongs to the next entry."""
+        noted = all(trip in self.standing.trips for trip in self.trips(now))
+        return self.standing.stop if noted else self.position + 1
 
     def first_answer(self, key: str, command_id: str) -> tuple[int, str] | None:
         """The position and content of the command that used up this signer's id."""

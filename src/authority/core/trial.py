@@ -13,7 +13,15 @@ class Trial:
     """
 
     __slots__ = (
-        *("added_exposure", "added_turnover", "added_units", "added_value", "buy", "count"),
+        *(
+            "added_exposure",
+            "added_turnover",
+            "added_units",
+            "added_value",
+            "against",
+            "buy",
+            "count",
+        ),
         *("exposure", "holding", "now", "order", "own_price", "own_quantity", "own_value"),
         *("price", "reducing", "value"),
     )
@@ -36,7 +44,7 @@ class Trial:
         self.own_price = price
         self.own_value = value = quantity * price * holding.multiplier
         side, other = (holding.buys, holding.sells) if buy else (holding.sells, holding.buys)
-        against = holding.position < ZERO if buy else holding.position > ZERO
+        self.against = against = holding.position < ZERO if buy else holding.position > ZERO
         if original is None:
             self.added_units = quantity
             self.added_value = self.added_turnover = value

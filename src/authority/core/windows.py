@@ -82,7 +82,9 @@ class Tally:
         return start
 
     def sum(self, now: datetime) -> Decimal:
-        return self._sums[-1] - self._sums[bisect_left(self._times, self.start(now))]
+        sums, reach = self._sums, self._reach
+        start = self.start(now) if reach is None else now - reach
+        return sums[-1] - sums[bisect_left(self._times, start)]
 
     def add(self, time: datetime, amount: Decimal, now: datetime) -> None:
         times, sums = self._times, self._sums

@@ -58,11 +58,12 @@ class Ledger:
         state = self.state
         if state is None or state.position + 1 != line.entry.position:
             return
+        rotates = line.key != state.charter.gate_key
         try:
             self.state = None
             chain.follow(state, line, command)
             self.state, self.seen = state, (state.position, state.head)
-            if self._snapshots.due(state):
+            if rotates or self._snapshots.due(state):
                 self._snapshots.save(state, key)
         except DamagedSnapshotError as error:
             self._distrust(error)
@@ -84,6 +85,7 @@ class Ledger:
     def _open(self) -> State:
         self._snapshots = Snapshots(self.store, self.account)
         state = self._snapshots.load() if self._trusts_snapshots else None
+        vouching_key = state.charter.gate_key if state else None
         if state is None:
             first = self.store.read(self.account, 0, 1)
             if not first:
@@ -94,6 +96,8 @@ class Ledger:
         try:
             while page := self.store.read(self.account, state.position, PAGE):
                 self._follow(state, page)
+            if vouching_key not in (None, state.charter.gate_key):
+                raise DamagedSnapshotError("the key that signed the latest has been retired")
             if seen:
                 self._check_reaches(state, *seen, "this process has seen")
             if checkpoint := self._checkpoint:

@@ -63,9 +63,16 @@ def verified(raw: bytes, payload_type: str) -> tuple[bytes, str]:
 
 
 def seal(entry: Entry, key: Key) -> Line:
+    """The line, with the entry as any later reader will find it.
+
+    An entry that could not be read back would lock the account for good, so that is a ValueError.
+    """
     body = Entry.__pydantic_serializer__.to_json(entry, exclude_none=True, ensure_ascii=True)
+    if len(body) > MAX_LINE_BYTES - 1024:
+        raise ValueError(f"its entry would be over {MAX_LINE_BYTES:,} bytes")
+    stored = Entry.model_validate_json(body)
     raw = wrap(body, key, ENTRY)
-    return Line(raw, hashlib.sha256(raw).hexdigest(), key.public, entry)
+    return Line(raw, hashlib.sha256(raw).hexdigest(), key.public, stored)
 
 
 def parse(raw: bytes, position: int) -> Line:
