@@ -2,7 +2,8 @@
 
     python examples/three_routes.py --base-url http://127.0.0.1:8080/v1 --model NAME
 
-A key, if the endpoint needs one, is read from CHAT_API_KEY. The sources are made up.
+A key, if the endpoint needs one, is read from CHAT_API_KEY. The sources are made up. Ctrl-C prints
+the table for the tasks that all three routes have finished.
 """
 
 import argparse
@@ -10,6 +11,7 @@ import os
 import sys
 import tempfile
 from collections import Counter
+from contextlib import ExitStack, suppress
 from datetime import timedelta
 from pathlib import Path
 
@@ -142,7 +144,7 @@ def run_case(
         attempts=calls,
         drafts=calls - 1,
     )
-    workflow = Workflow(agent, f"{route}-{symbol}", [task], [(worker, work)], route=route)
+    workflow = Workflow(agent, symbol, [task], [(worker, work)], route=route)
     view = workflow.run(watch).current
     items = agent.evidence(task=view.task.task)
     kept = [item.record for item in items if item.status == "accepted"]
@@ -167,15 +169,19 @@ def run_case(
 
 
 def compare(folder: Path, chat: ChatWorker, calls: int) -> dict[str, Counter[str]]:
+    """Each route has an account of its own, so that all three open with the very same prompt."""
     totals: dict[str, Counter[str]] = {route: Counter() for route in ROUTES}
-    with create_account(folder, "ceiling account $8,000") as owner:
-        agent, worker = (
-            owner.acting_as(Key.load(folder / "keys" / f"{name}.key"))
-            for name in ("agent", "worker")
-        )
+    folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as opened, suppress(KeyboardInterrupt):
+        casts = {}
+        for route in ROUTES:
+            owner = opened.enter_context(create_account(folder / route, "ceiling account $8,000"))
+            keys = (Key.load(folder / route / f"keys/{name}.key") for name in ("agent", "worker"))
+            casts[route] = [owner.acting_as(key) for key in keys]
         for case in CASES:
+            counts = {route: run_case(*casts[route], chat, route, case, calls) for route in ROUTES}
             for route in ROUTES:
-                totals[route].update(run_case(agent, worker, chat, route, case, calls))
+                totals[route].update(counts[route])
     return totals
 
 
@@ -195,7 +201,9 @@ def main() -> None:
     parser.add_argument(
         "--schema", action="store_true", help="ask the endpoint to enforce the JSON"
     )
-    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the account and its log")
+    parser.add_argument(
+        "--keep", type=Path, metavar="FOLDER", help="keep the accounts and their logs"
+    )
     asked = parser.parse_args()
     options = {"temperature": 0, "max_tokens": asked.max_tokens}
     if asked.schema:
@@ -205,7 +213,7 @@ def main() -> None:
         key = os.environ.get("CHAT_API_KEY")
         chat = ChatWorker(asked.base_url, asked.model, api_key=key, timeout=300, options=options)
         with tempfile.TemporaryDirectory() as scratch:
-            totals = compare(asked.keep or Path(scratch) / "desk", chat, asked.calls)
+            totals = compare(asked.keep or Path(scratch), chat, asked.calls)
     except AuthorityError as error:
         parser.exit(2, f"error: {error}\n")
     print(f"{'':26}" + "".join(f"{route:>8}" for route in ROUTES))
