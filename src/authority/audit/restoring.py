@@ -15,7 +15,7 @@ from authority.log.keys import Key
 if TYPE_CHECKING:
     from authority.log.store import Store
 
-_BATCH_BYTES = 32 << 20
+_BATCH_BYTES = 2 << 20
 
 
 class _Unverified(Exception):
@@ -67,7 +67,11 @@ def restore_lines(
             (draft / layout.KEYS).mkdir(0o700)
             layout.write_settings(draft, verification.account, store or layout.LOG)
             with closing(layout.open_store(store or layout.LOG, draft, create=True)) as log:
-                _fill(log, verification.account, passed, verification.entries)
+                if store:
+                    _fill_database(log, verification.account, passed)
+                else:
+                    for position, batch in _batches(passed):
+                        log.append(verification.account, position, *batch)
     except _Unverified:
         return verification
     if gate_key:
@@ -87,26 +91,33 @@ def _check_gate_key(replay: Replay, key: Key) -> None:
         raise InputError(f"that key {what}: give the gate's present key, {charter.gate_key[:16]}")
 
 
-def _fill(log: "Store", account: str, passed: IO[bytes], entries: int) -> None:
-    """The first batch goes in last. Without it no gate opens the account, so an interrupted
-    restore is never taken for a shorter log, and running it again completes it.
-    """
-    taken = InputError(f"the store holds the account {account} already: use an empty database")
+def _batches(passed: IO[bytes]) -> Iterator[tuple[int, list[bytes]]]:
+    """Lines, with the position of the first."""
     passed.seek(0)
-    batches = _batches(passed)
-    first = next(batches)
-    if log.read(account, 0, 1) == first[:1] or log.read(account, entries, 1):
-        raise taken
-    position = len(first) + 1
-    for batch in batches:
-        stored = log.append(account, position, *batch)
-        if not stored and log.read(account, position - 1, len(batch)) != batch:
-            raise taken
-        position += len(batch)
-    if not log.append(account, 1, *first):
-        raise taken
-
-
-def _batches(passed: IO[bytes]) -> Iterator[list[bytes]]:
+    position = 1
     while batch := passed.readlines(_BATCH_BYTES):
-        yield [line[:-1] for line in batch]
+        yield position, [line[:-1] for line in batch]
+        position += len(batch)
+
+
+def _fill_database(log: "Store", account: str, passed: IO[bytes]) -> None:
+    """One transaction, as a gate would take the first part of a log for the whole."""
+    from eventsourcing.persistence import IntegrityError
+    from eventsourcing.postgres import PostgresAggregateRecorder
+
+    recorder = log.entries
+    assert isinstance(recorder, PostgresAggregateRecorder)
+    try:
+        with recorder.datastore.transaction(commit=True) as cursor:
+            for position, batch in _batches(passed):
+                rows = [
+                    recorder.construct_pg_stored_event(account, at, "entry", line)
+                    for at, line in enumerate(batch, position)
+                ]
+                cursor.execute(recorder.insert_events_statement, (rows,))
+    except IntegrityError:
+        raise InputError(
+            f"the database holds the account {account} already: restore into another"
+        ) from None
+    except log.faults as error:
+        raise log.explain(error) from None

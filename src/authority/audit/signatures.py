@@ -17,7 +17,7 @@ from authority.log import lines
 from authority.log.envelopes import authenticate
 from authority.log.lines import Line
 
-_BATCH_LINES = 256
+_BATCH_LINES = 128
 _BATCH_BYTES = 4 << 20
 
 # A line with its verified command, or with the reason why it has none.

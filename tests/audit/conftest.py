@@ -1,0 +1,19 @@
+import pytest
+
+from tests.audit.format1 import generate
+from tests.cli.program import run
+
+__all__ = ["run"]
+
+
+@pytest.fixture(scope="session")
+def story(tmp_path_factory):
+    """A folder with `desk/`, `log.jsonl` and `checkpoint.json`, as this release writes them."""
+    folder = tmp_path_factory.mktemp("story")
+    generate.write(folder)
+    return folder
+
+
+@pytest.fixture
+def log(story):
+    return story / "log.jsonl"
