@@ -108,5 +108,6 @@ def cluster():
 
 @pytest.fixture
 def database(cluster):
-    """The URL of a new, empty database."""
-    return cluster.new_database()
+    """The URL of an empty database. Emptying one is much quicker than making one."""
+    sql(cluster.url(), "DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+    return cluster.url()

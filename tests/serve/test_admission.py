@@ -127,7 +127,7 @@ def test_sizes(served):
     assert post(served, b" " * (envelopes.MAX_ENVELOPE_BYTES + 1)).status_code == 413
     assert post(served, iter([b" " * (1 << 20)] * 4)).status_code == 413
     assert post(served, b" " * (admission.SMALL_BYTES + 1), "reads").status_code == 413
-    sources = {name: "word " * 90_000 for name in "abc"}
+    sources = dict.fromkeys("abc", "word " * 90_000)
     assert served.agent.dispatch("look", symbol="NVDA", goal="Look.", sources=sources)
     refusal = served.worker.submit_draft("look", "NVDA rose.", sources=sources)
     assert (refusal.rules, refusal.entry) == (["invalid"], None)

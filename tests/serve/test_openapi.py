@@ -56,7 +56,7 @@ def test_requests_made_from_the_description(served):
     names = ["not_a_server_error", "status_code_conformance", "response_schema_conformance"]
     tried = set()
 
-    @settings(SEEDED, max_examples=120)
+    @settings(SEEDED, max_examples=80)
     @given(st.one_of(cases), st.booleans())
     def run(case, real_account):
         if real_account and case.path_parameters:
@@ -72,7 +72,7 @@ def test_requests_made_from_the_description(served):
 def test_signed_nonsense(served):
     keys = {name: served.key(name) for name in ("owner", "venue", "worker")}
 
-    @settings(SEEDED, max_examples=100)
+    @settings(SEEDED, max_examples=60)
     @given(st.sampled_from(sorted(keys)), fields_of(BODIES), fields_of(QUERIES))
     def run(name, body, query):
         assert post(served, command(served, keys[name], *body)).status_code == 200

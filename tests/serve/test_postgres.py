@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import pytest
 
-from authority import InputError, Key, UnavailableError, connect, create_account
+from authority import InputError, Key, UnavailableError, audit, connect, create_account
 from authority.folder import open_store
 from tests.desk import buy
 from tests.serve.cluster import PASSWORD, sql
@@ -57,6 +57,26 @@ def test_many_make_the_tables_at_once(database):
 
     with ThreadPoolExecutor(8) as threads:
         assert sorted(threads.map(create, range(8))) == [False] * 7 + [True]
+
+
+def test_a_gate_needs_only_to_read_and_add(agent, database, tmp_path):
+    sql(
+        database,
+        "CREATE ROLE clerk LOGIN PASSWORD 'clerk'; GRANT USAGE ON SCHEMA public TO clerk;"
+        " GRANT SELECT, INSERT ON entries, snapshots TO clerk",
+    )
+    url = f"postgresql://clerk:clerk@{database.rpartition('@')[2]}"
+    with connect(url, tmp_path / "desk/keys/agent.key", gate_key=tmp_path / "desk/gate.key") as it:
+        assert it.submit(buy(1, limit=100))
+    open_store(url, create=True).close()
+
+
+def test_an_export_is_restored_into_a_database(desk, database, tmp_path):
+    assert desk.owner.halt()
+    log = desk.export(tmp_path / "log.jsonl")
+    assert audit.restore(log, tmp_path / "again", gate_key=desk.gate_key, store=database)
+    with connect(tmp_path / "again", desk.keys["owner"]) as owner:
+        assert owner.resume("restored").entry == 3
 
 
 def test_opening_makes_no_tables(database):

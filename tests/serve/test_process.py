@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from authority import UnavailableError, audit
+from authority import Resume, UnavailableError, audit, sign, write_command
 from tests.desk import buy
 from tests.serve.servers import AUTHORITY, ServerProcess
 from tests.serve.wire import metric
@@ -63,6 +63,11 @@ def test_the_command_line_takes_a_url(site, tmp_path):
     assert (denied.returncode, denied.stderr[:6]) == (1, "error:")
     assert run("owner", "halt", "--gate-key", site.folder / "gate.pub").returncode == 0
     assert site.local("owner").status().halt == "entries"
+
+    signed = sign(site.owner.prepare(Resume(stop=5, reason="all is well")), site.key("owner"))
+    write_command(signed, tmp_path / "resume.json")
+    delivered = authority("deliver", site.where, tmp_path / "resume.json")
+    assert delivered.returncode == 0, delivered.stdout + delivered.stderr
 
     taken = authority("serve", site.folder, "--port", site.server.port)
     assert taken.returncode == 2

@@ -161,6 +161,6 @@ def _require(allowances: Allowances, name: Hashable) -> None:
     if wait_seconds := allowances.wait_seconds(name):
         raise Rejection(
             "rate",
-            "this is over the gate's rate limit, and nothing was written: wait, and send it again",
+            "this is over the gate's rate limit: wait, and send the same again",
             wait_seconds=wait_seconds,
         )

@@ -22,10 +22,7 @@ RESCAN_SECONDS = 0.25
 REOPEN_SECONDS = 5.0
 _WAIT_SECONDS = 10
 _OPENING_THREADS = 8
-_NOT_NOW = (
-    "the gate cannot open the account now, and nothing was written: try again, or see the server's"
-    " log for the cause"
-)
+_NOT_NOW = "the gate cannot open the account now: try again, or see the server's log for the cause"
 _logger = logging.getLogger("authority.serve")
 
 

@@ -69,6 +69,6 @@ class Lanes:
 def _busy() -> Rejection:
     return Rejection(
         "rate",
-        "too many requests wait for this account, and nothing was written: send fewer at once",
+        "too many requests wait for this account: send the same again, and fewer at once",
         wait_seconds=1,
     )

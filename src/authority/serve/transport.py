@@ -78,7 +78,7 @@ class TurnedAwayError(UnavailableError):
     """The server's unsigned word, which proves nothing about what was written."""
 
     def __init__(self, fault: Fault) -> None:
-        super().__init__(str(fault.error()))
+        super().__init__(fault.message[:300])
         self.fault = fault
 
 
@@ -120,6 +120,8 @@ class Transport:
                     return outcome
                 repeated = True
             except TurnedAwayError as error:
+                if error.fault.kind == "damaged":
+                    raise error.fault.error() from None
                 if error.fault.kind not in ("rate", "unavailable"):
                     raise
                 outcome, repeated = error, repeated or error.fault.kind != "rate"
