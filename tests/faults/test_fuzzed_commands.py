@@ -75,7 +75,11 @@ def test_signed_but_malformed_bodies_of_every_kind(furnished, caplog):
             assert bodies.keys() == BODIES.keys()
             for kind, body in bodies.items():
                 fields = payload(desk, kind, damaged_json(random, body), f"{kind}-{number}")
-                decision = desk.gate.send(signed(desk, kind, json.dumps(fields)))
+                try:
+                    decision = desk.gate.send(signed(desk, kind, json.dumps(fields)))
+                except InputError as error:
+                    assert kind == "rotate" and "not at hand" in str(error)
+                    continue
                 assert decision or decision.violations[0].message
                 seen.update([(kind, *decision.rules), decision.outcome])
         check_unharmed(desk, caplog)

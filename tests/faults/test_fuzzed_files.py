@@ -78,7 +78,7 @@ def test_scenarios(tmp_path):
     path, seen = tmp_path / "fuzzed.yaml", Counter()
 
     def use():
-        return all([run_scenario(scenario) for scenario in load_scenarios(path)])
+        return all(map(run_scenario, load_scenarios(path)))
 
     for name in ("authority", "book", "controls", "research"):
         for document in (FIXTURES / f"{name}.yaml").read_text().split("\n---\n"):

@@ -1,6 +1,9 @@
 """Random mandates. Bounds and prices are round, so that orders often land exactly on a bound."""
 
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+
+from mandate import compile_mandate
 
 OPTION = "AAPL261218C00200000"
 COMMON = ["AAPL", "MSFT", "BRK.B", "BTC/USD", "ESZ6"]
@@ -14,6 +17,8 @@ STARTS = [
         *[(4, 5, 1), (10, 3, 12), (12, 31, 20), (2, 28, 21)],
     ]
 ]
+
+compiled = lru_cache(maxsize=256)(compile_mandate)
 
 
 def header(random, owners=1):

@@ -10,8 +10,8 @@ from authority.gate import Gate
 from authority.link import LocalLink
 from authority.log import envelopes
 from authority.log.sqlite import open_sqlite
-from mandate import compile_mandate
 from tests.desk import ROLES
+from tests.simulation.mandates import compiled
 from tests.simulation.model.account import VALIDITY, kind_of, signers_of
 
 FIGURES = ("exposure", "cash", "equity", "incidents")
@@ -94,7 +94,7 @@ class Table:
             case "amend":
                 text = fields["mandate"]
                 usual = {"base": self.gate.charter().latest.number, "reason": "A test"}
-                return usual | fields | {"text": text, "mandate": compile_mandate(text)}
+                return usual | fields | {"text": text, "mandate": compiled(text)}
             case "resume":
                 return {"reason": fields, "stop": self.auditor.status().stop}
             case "approve":

@@ -4,6 +4,7 @@ from datetime import timedelta
 from decimal import Decimal
 
 from tests.simulation.mandates import COMMON, RARE
+from tests.simulation.model.book import has_exits
 
 
 def some_price(random):
@@ -24,7 +25,7 @@ class Venue:
         if self.outbox and random.random() < 0.3:
             return self._send(self.outbox.pop(random.randrange(len(self.outbox))))
         if self.sent and random.random() < 0.08:
-            return dict(random.choice(self.sent))
+            return self._again(random.choice(self.sent))
         acts = [self.fill, self.close, self.confirm, self.statement, self.transfer, self.stray]
         report = random.choices(acts, [12, 3, 5, 2, 1, 1])[0]()
         if report is None:
@@ -46,7 +47,14 @@ class Venue:
         half = (left / 2).quantize(Decimal("0.01")) or left
         quantity = self.random.choice([left, left, left, half, half, Decimal(1), left + 1])
         self.filled[order.id] = self.filled.get(order.id, 0) + quantity
-        return self._trade(order.symbol, order.side, quantity, {"order": order.id})
+        report = self._trade(order.symbol, order.side, quantity, {"order": order.id})
+        if has_exits(order.request) and self.random.random() < 0.2:
+            # Stopped out at once, and the exit's fill may well be reported first.
+            exit_id, side = f"{order.id}/exit", "sell" if order.side == "buy" else "buy"
+            self.filled[exit_id] = self.filled.get(exit_id, 0) + quantity
+            self.outbox.append(report)
+            return self._trade(order.symbol, side, quantity, {"order": exit_id})
+        return report
 
     def stray(self):
         symbol = self.random.choice([*COMMON, *COMMON, *RARE])
@@ -105,6 +113,12 @@ class Venue:
 
     def _time(self):
         return self.model.now + timedelta(seconds=self.random.choice([0] * 12 + [-1, -3600, 30]))
+
+    def _again(self, report):
+        fill = report.get("fill", {})
+        if fill.get("symbol") == "BTC/USD":
+            return {"fill": fill | {"symbol": self.random.choice(["BTCUSD", "XBT/USD"])}}
+        return dict(report)
 
     def _send(self, report):
         self.sent.append(report)

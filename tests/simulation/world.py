@@ -35,9 +35,16 @@ class World:
         queue = [self.venue.prices(COMMON), self.venue.statement()]
         queue = [step for step in queue if random.random() < 0.92]
         acts = {
-            self.order: 34, self.venue.step: 28, self.venue.prices: 3, self.replace: 12,
-            self.cancel: 2, self.research: 1.5, self.resend: 2,
-            self.amend: 3, self.halt: 0.6, self.roster: 0.7,
+            self.order: 34,
+            self.venue.step: 28,
+            self.venue.prices: 3,
+            self.replace: 12,
+            self.cancel: 2,
+            self.research: 1.5,
+            self.resend: 2,
+            self.amend: 3,
+            self.halt: 0.6,
+            self.roster: 0.7,
         }
         while self.count < count:
             if not queue:

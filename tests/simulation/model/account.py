@@ -6,7 +6,7 @@ It shares no code with the gate but the compiled mandate. Call it in a wide deci
 from dataclasses import replace
 from datetime import timedelta
 
-from mandate import compile_mandate
+from tests.simulation.mandates import compiled
 from tests.simulation.model import orders, owners, reports
 from tests.simulation.model.book import Book, spelled
 from tests.simulation.model.controls import Answer, Refused
@@ -63,7 +63,7 @@ def signers_of(step):
 
 class Model:
     def __init__(self, text, cast, start):
-        self.permanent, self.temporary, self.version = compile_mandate(text), None, 1
+        self.permanent, self.temporary, self.version = compiled(text), None, 1
         self.roster = {role: role for role in ("owner", "agent", "worker", "venue", "auditor")}
         self.roster |= cast
         self.clock = self.logged = start

@@ -14,6 +14,14 @@ def spelled(symbol):
     return first + "".join(("/" if len(part) >= 3 else ".") + part for part in rest)
 
 
+def bare(symbol):
+    return symbol.replace("/", "").replace(".", "")
+
+
+def has_exits(request):
+    return "stop_loss" in request or "take_profit" in request
+
+
 def is_option(symbol):
     return re.fullmatch(r"[A-Z]+\d{6}[CP]\d{8}", symbol) is not None
 

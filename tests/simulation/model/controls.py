@@ -6,7 +6,7 @@ from decimal import ROUND_CEILING, Decimal
 from zoneinfo import ZoneInfo
 
 from tests.simulation.model import losses
-from tests.simulation.model.book import ZERO, Open, is_option, weight
+from tests.simulation.model.book import ZERO, Open, bare, has_exits, is_option, weight
 
 STARRED = ("ceiling.order", "deny.market", "require.limit")
 
@@ -68,6 +68,9 @@ class Trial:
 
     def screen(self, quantity):
         order = self.counted(quantity)
+        grows = not self.original or quantity > self.original.quantity
+        if self.against and grows and has_exits(self.request):
+            raise Refused("invalid")
         if not order.reducing:
             self.screen_symbol()
         self.screen_step(quantity, order.reducing)
@@ -88,9 +91,6 @@ class Trial:
             raise Refused("step")
 
     def screen_symbol(self):
-        def bare(symbol):
-            return symbol.replace("/", "").replace(".", "")
-
         known = {self.mandate.resolve(each) for each in self.mandate.symbols} | self.book.live()
         names = known | self.mandate.symbols
         twins = {self.mandate.resolve(each) for each in names if bare(each) == bare(self.symbol)}
@@ -99,7 +99,7 @@ class Trial:
             raise Refused("symbol")
         if is_option(self.symbol) and not (declared and declared.multiplier):
             raise Refused("symbol")
-        if any(map(self.mandate.is_foreign, [self.symbol, *self.positions])):
+        if any(map(self.mandate.is_foreign, [self.symbol, *self.book.live()])):
             raise Refused("currency")
 
     def failures(self, quantity):

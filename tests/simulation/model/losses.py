@@ -26,14 +26,15 @@ def inside(span, instant, now, zone):
 def worst(measure, history, now):
     """The worst loss of the running window in money, or the worst drawdown in percent.
 
-    `history` has rows of time, what happened and a value. The baseline rests on a statement, and
-    a transfer dated before that one is in it already.
+    `history` has rows of time, what happened and a value. `levels` holds the baseline, or every
+    peak there has been, with the time of the statement that it rests on: a transfer dated before
+    that is in it already.
     """
-    equity = stated = base = rests_on = end = zone = None
-    declared, deepest = False, Decimal(0)
+    equity = stated = end = zone = None
+    declared, levels, deepest = False, [], Decimal(0)
     for instant, what, value in [*history, (now, "now", None)]:
         if end and instant >= end:
-            base, rests_on, deepest = equity, stated, Decimal(0)
+            levels, deepest = [] if equity is None else [(equity, stated)], Decimal(0)
             end = window(measure, instant, zone)[1]
         if what == "mandate":
             zone = value.timezone
@@ -44,17 +45,17 @@ def worst(measure, history, now):
             equity, stated = value
         elif what == "transfer":
             amount, dated, equity = value
-            if base is not None and dated >= rests_on:
-                base += amount
+            levels = [(level + (amount if dated >= time else 0), time) for level, time in levels]
         elif what == "restart" and value == measure:
-            base, rests_on, deepest = equity, stated, Decimal(0)
+            levels, deepest = [], Decimal(0)
         if not declared or equity is None:
             continue
-        if base is None or (measure == "drawdown" and equity > base):
-            base, rests_on = equity, stated
-        fall = base - equity
+        if not levels or (measure == "drawdown" and equity > max(levels)[0]):
+            levels.append((equity, stated))
+        level = max(levels)[0]
+        fall = level - equity
         if measure == "drawdown" and fall:
-            fall = 100 * fall / base if base > 0 else Decimal(100)
+            fall = 100 * fall / level if level > 0 else Decimal(100)
         deepest = max(deepest, fall)
     return deepest
 

@@ -73,8 +73,6 @@ def _enter(model, sender, request, dry=False, approved=False):
     if any(task not in model.tasks for task in request.get("evidence", ())):
         raise Refused("unknown")
     trial, quantity = Trial(model, sender, request), request["quantity"]
-    if trial.against and ("stop_loss" in request or "take_profit" in request):
-        raise Refused("invalid")
     answer = _judge(trial, sender, quantity, approved, lambda less: False)
     if answer.outcome == "accepted" and not dry:
         terms = Terms(quantity, trial.limit, trial.price, trial.counted(quantity).reducing)

@@ -1,6 +1,6 @@
 """Amendments, the roster, halts and resumes."""
 
-from mandate import compile_mandate
+from tests.simulation.mandates import compiled
 from tests.simulation.model import losses
 from tests.simulation.model.book import is_option
 from tests.simulation.model.controls import Refused
@@ -8,7 +8,7 @@ from tests.simulation.model.reports import take_equity
 
 
 def amend(model, signers, request):
-    new, until = compile_mandate(request["mandate"]), request.get("until")
+    new, until = compiled(request["mandate"]), request.get("until")
     _needs_quorum(model, signers)
     if new.quorum > len(model.owners):
         raise Refused("quorum")

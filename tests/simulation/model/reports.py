@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from tests.simulation.model.book import ZERO, Move, Order, Statement, Terms, weight
+from tests.simulation.model.book import ZERO, Move, Order, Statement, Terms, bare, has_exits, weight
 from tests.simulation.model.controls import Refused
 
 
@@ -14,10 +14,13 @@ def prices(model, signers, quoted):
 
 def fill(model, signers, report):
     book = model.book
+    parent = book.orders.get(report.get("order", "").removesuffix("/exit"))
+    if parent and has_exits(parent.request) and report["order"] not in book.orders:
+        _attach_exit(book, parent)  # Its fill has overtaken the parent's.
     order = book.orders.get(report.get("order"))
     if not order and "symbol" not in report:
         raise Refused("unknown")
-    what = order.id if order else (report["symbol"], report["side"])
+    what = order.id if order else (bare(model.resolve(report["symbol"])), report["side"])
     content = (report["id"], what, report["quantity"], report["price"])
     if content in model.fills:
         return
@@ -37,7 +40,7 @@ def fill(model, signers, report):
     units = sign * quantity
     book.moves.append(Move(when, cash, symbol, units, price, value, order and order.id, symbol))
     book.prices.append((symbol, when[0], price))
-    if order and ("stop_loss" in order.request or "take_profit" in order.request):
+    if order and has_exits(order.request):
         _attach_exit(book, order)
     model.incidents += foreign or reused or not expected
     take_equity(model)
@@ -93,7 +96,7 @@ def take_equity(model):
 def _attach_exit(book, entry):
     filled = book.filled(entry.id)
     paid = sum(abs(move.units) * move.price for move in book.moves if move.order == entry.id)
-    average = (paid / filled).quantize(Decimal("1e-18"))
+    average = (paid / filled if filled else ZERO).quantize(Decimal("1e-18"))
     side = "sell" if entry.side == "buy" else "buy"
     terms = Terms(filled, None, average, True)
     attached = Order(f"{entry.id}/exit", entry.sender, entry.symbol, side, terms, is_exit=True)
