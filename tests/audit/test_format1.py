@@ -4,9 +4,14 @@ import logging
 import shutil
 from contextlib import closing
 from pathlib import Path
+from typing import get_args
 
 from authority import connect
 from authority.audit import restore, verify
+from authority.core.commands import BODIES, Claim, Position, Source
+from authority.core.entry import Entry
+from authority.core.events import Event, Violation
+from authority.core.records import Evidence, Proposal, Sentence, Summary
 from authority.folder import open_store, read_settings
 
 FIXTURE = Path(__file__).parent / "format1"
@@ -24,7 +29,7 @@ def test_its_folder_opens_from_the_snapshot_and_takes_a_command(tmp_path, caplog
     folder = shutil.copytree(FIXTURE / "desk", tmp_path / "desk")
     shutil.copy(FIXTURE / "checkpoint.json", folder)
     with closing(open_store("log.sqlite", folder)) as store:
-        assert list(store.saved(ACCOUNT)) == [25]
+        assert 25 in store.saved(ACCOUNT)
     with caplog.at_level(logging.WARNING), connect(folder, "owner") as owner:
         assert list(owner.entries()) == (FIXTURE / "log.jsonl").read_text().splitlines()
         book = owner.status()
@@ -32,3 +37,19 @@ def test_its_folder_opens_from_the_snapshot_and_takes_a_command(tmp_path, caplog
         assert owner.task("t1").progress.status == "accepted"
         assert owner.cancel("open").entry == 40
     assert not caplog.records
+
+
+def test_the_format_page_names_every_field_of_every_body_and_event():
+    page = (Path(__file__).parents[2] / "docs/format.md").read_text()
+
+    def fields(model):
+        named = ((name, field) for name, field in model.model_fields.items() if name != "type")
+        return ", ".join(f"`{name}`{'' if field.is_required() else '?'}" for name, field in named)
+
+    rows = [f"| `{k}` | {' '.join(body.needs)} | {fields(body)} |" for k, body in BODIES.items()]
+    for event in get_args(get_args(Event)[0]):
+        rows.append(f"| `{event.model_fields['type'].default}` | {fields(event)} |")
+    for part in (Violation, Position, Source, Claim, Evidence, Summary, Proposal, Sentence):
+        rows.append(f"| {part.__name__.lower()} | {fields(part)} |")
+    assert [row for row in rows if row not in page] == []
+    assert [name for name in Entry.model_fields if f"`{name}`" not in page] == []

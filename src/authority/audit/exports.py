@@ -63,10 +63,8 @@ def check_continues(account: "Account", path: FilePath) -> None:
     if not os.path.exists(path):
         return
     _check_is_export(Path(path), path)
-    size, last = 0, b""
-    for last in read_lines(path):  # noqa: B007 - only the last line is wanted
-        size += 1
-    if size and next(account.entries(size - 1), "").encode() != last:
+    entries = account.entries()
+    if any(line != next(entries, "").encode() for line in read_lines(path)):
         raise InputError(
             f"{path} holds entries that this log does not, so it is kept: choose another name"
         )
