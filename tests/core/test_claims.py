@@ -1,9 +1,11 @@
 """The checker and the scores, through a worker's dry run and the parent's acceptance."""
 
+import random
 from datetime import timedelta
 
 import pytest
 
+from authority.core import quotes
 from tests.desk import START
 
 Q3 = "Revenue rose 12%. Costs fell  by 3%. Revenue rose 12%. Margin was 120.50, or .5 more."
@@ -154,3 +156,11 @@ def test_an_old_private_source_is_refused_without_its_time(desk):
     (finding,) = desk.agent.accept("p").violations
     assert finding.rule == "claim.stale"
     assert "2026" not in finding.message
+
+
+def test_an_occurrence_is_located_where_it_is_listed():
+    rng = random.Random(4)
+    for _ in range(2000):
+        quote, text = ("".join(rng.choices("ab\0", k=rng.randint(1, most))) for most in (3, 20))
+        starts = [*quotes.occurrences(quote, text), None]
+        assert [quotes.locate(quote, text, n + 1) for n in range(len(starts))] == starts

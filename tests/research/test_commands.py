@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from authority import Key, create_account
-from authority.research import Task, Veto, Workflow
+from authority import Key, connect, create_account
+from authority.research import Task, Veto, Workflow, render_context
 from tests.cli.program import run
+from tests.serve.servers import server_thread
 
 __all__ = ["run"]
 
@@ -95,3 +96,14 @@ def test_an_operator_lists_shows_and_stops_a_workflow(run, owner):
     assert run("workflow stop desk w --key auditor").status == 1
     assert run("workflow stop desk w --reason Enough").status == 0
     assert run("workflow show desk w --json").json["status"] == workflow.run().status == "stopped"
+
+
+def test_a_workflow_and_the_context_work_against_a_remote_gate(owner):
+    keys = {name: Key.load(f"desk/keys/{name}.key") for name in ("agent", "worker")}
+    with server_thread(Path("desk")) as url, connect(url, keys["agent"]) as agent:
+        workers = [(agent.acting_as(keys["worker"]), lambda assignment: "Volume is up.")]
+        state = Workflow(agent, "w", [Task("a", symbol="NVDA", goal="Look.")], workers).run()
+        remote = render_context(agent)
+    local = render_context(owner)
+    assert (state.status, remote.system, remote.blocks) == ("finished", local.system, local.blocks)
+    assert [block.text for block in remote.blocks] == ["Volume is up."]

@@ -204,6 +204,18 @@ def test_a_failing_worker_uses_attempts_and_its_message_stays_out_of_the_log(des
     assert "hunter2" not in "".join(desk.auditor.entries())
 
 
+def test_a_task_outlives_a_revoked_worker(make_desk):
+    desk = make_desk(second="worker")
+    first = flow(desk, learner, task("a"), route="same")
+    first.proceed(first.step())
+    assert desk.owner.revoke("worker")
+    assert first.step().outcome == "failed"
+    again = Workflow(desk.agent, "w", [task("a", to="second")], [(desk.second, right)])
+    assert again.run().status == "escalated"
+    again.proceed(again.step(), Choice("retry", to="second", handover="gone"))
+    assert again.run().status == "finished"
+
+
 def test_a_vetoed_failure_uses_one_attempt_however_often_it_is_vetoed(desk):
     workflow = flow(desk, lambda assignment: None, route="same")
     for _ in range(3):

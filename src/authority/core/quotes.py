@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import accumulate, islice
+from itertools import accumulate, count, islice
 
 _WORD = re.compile(r"[0-9]+(?:[.,][0-9]+)*+%?|[^\W\d]+")
 _SURROUNDING = 40
@@ -21,10 +21,12 @@ def occurrences(quote: str, text: str) -> Iterator[int]:
 
 def locate(quote: str, text: str, occurrence: int) -> int | None:
     """Where an occurrence, counted from 1, starts."""
-    if occurrence == 1:
-        return next(occurrences(quote, text), None)
-    *before, rest = text.split(quote, occurrence)
-    return len(text) - len(rest) - len(quote) if len(before) == occurrence else None
+    if occurrence > 1:
+        # Blanking the earlier ones is one pass in C, however many there are.
+        used = set(quote)
+        blank = next(chr(code) for code in count() if chr(code) not in used)
+        text = text.replace(quote, blank * len(quote), occurrence - 1)
+    return next(occurrences(quote, text), None)
 
 
 def in_context(quote: str, text: str, limit: int) -> tuple[str, ...]:

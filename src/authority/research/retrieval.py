@@ -1,6 +1,7 @@
 """Finds claims, summaries and proposals, and fits them whole into a size budget."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -87,10 +88,8 @@ def _matcher(
 ) -> Callable[[Filed], bool]:
     resolve: Callable[[str], str] = str
     if symbol:
-        try:
+        with suppress(NotPermittedError):
             resolve = account.mandate().compiled.resolve
-        except NotPermittedError:
-            resolve = str
     wanted = resolve(canonical(symbol)) if symbol else None
     return lambda proposal: (
         (wanted is None or resolve(proposal.origin.symbol or "") == wanted)

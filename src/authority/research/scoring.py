@@ -20,14 +20,10 @@ class Scores:
 
 def scores(account: Account, *, symbol: str | None = None, task: str | None = None) -> Scores:
     """Of the latest 100,000 items. Refused and replaced claims count: a worker did submit them."""
-    claims = scored_claims(account, symbol, task)
+    items = account.evidence(symbol=symbol, task=task, limit=_LATEST)
+    claims = [item.record for item in items if isinstance(item.record, Evidence)]
     return Scores(
         claims={claim.id: claim.quality for claim in claims},
         submissions={int(entry): score for entry, score in by_submission(claims).items()},
         workers=by_worker(claims),
     )
-
-
-def scored_claims(account: Account, symbol: str | None, task: str | None) -> list[Evidence]:
-    items = account.evidence(symbol=symbol, task=task, limit=_LATEST)
-    return [item.record for item in items if isinstance(item.record, Evidence)]

@@ -13,7 +13,7 @@ from typing import Any, get_args
 from authority.account import Account
 from authority.core.answers import Decision
 from authority.core.commands import Dispatch
-from authority.errors import InputError, describe
+from authority.errors import InputError, NotPermittedError, describe
 from authority.research import standing
 from authority.research.attempts import AttemptError, Message, Worker, attempt, conversation
 from authority.research.standing import WorkflowState
@@ -161,22 +161,30 @@ class Workflow:
             if not verdict and self._account.task(task).progress.changed == view.progress.changed:
                 self._require(verdict)
             return
-        account, worker = self._worker(view.progress.worker)
+        if view.progress.worker not in self._workers:
+            raise AttemptError(f"the workflow no longer has the worker {view.progress.worker}")
+        account, worker = self._workers[view.progress.worker]
         messages = conversation(self._account, view, state.tasks, self._conversations.get(task))
         self._conversations[task] = messages
         tools = {name: self._tools[name] for name in view.task.tools if name in self._tools}
-        attempt(account, worker, task, messages, tools, checking=self._route == "check")
+        try:
+            attempt(account, worker, task, messages, tools, checking=self._route == "check")
+        except NotPermittedError as error:
+            raise AttemptError(str(error), error) from None
 
     def _boundary(self, state: WorkflowState, failure: AttemptError | None) -> Boundary:
         view, progress = state.current, state.current.progress
         outcome = "failed" if failure else progress.outcome or "failed"
         left = 0 if progress.status == "blocked" else progress.attempts_left - bool(failure)
+        standard = standard_choice(outcome, left, self._route)
+        if standard.move == "retry" and progress.worker not in self._workers:
+            standard = Choice("escalate", reason="its worker is gone: hand it to another")
         boundary = Boundary(
             name=view.task.task.removeprefix(f"{self.name}/"),
             view=view,
             outcome=outcome,
             attempts_left=left,
-            proposed=standard_choice(outcome, left, self._route),
+            proposed=standard,
             resumed=not failure and state.status != "running",
             failure=str(failure) if failure else progress.failure,
             error=failure.error if failure else None,
