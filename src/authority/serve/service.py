@@ -20,7 +20,7 @@ from authority.errors import AuthorityError, InputError, NotPermittedError, desc
 from authority.gate import Gate
 from authority.log import envelopes
 from authority.serve import protocol
-from authority.serve.admission import SMALL_BYTES, Admission, Caller, identify
+from authority.serve.admission import Admission, Caller, identify
 from authority.serve.hosting import Hosted, Hosting
 from authority.serve.lanes import Lanes
 from authority.serve.protocol import Fault, Read, Rejection
@@ -29,6 +29,8 @@ T = TypeVar("T")
 
 PAGE_BYTES = 4 << 20
 _LINES_AT_ONCE = 20
+# The worst JSON of this size holds up the event loop for about a millisecond.
+_AT_ONCE_BYTES = 4 << 10
 
 
 @dataclass
@@ -79,7 +81,7 @@ class Service:
 
     async def _sized(self, exchange: Exchange, work: Callable[..., T], *arguments: object) -> T:
         """A small request is unpacked at once, so a halt stands in no line that others fill."""
-        if len(exchange.body) <= SMALL_BYTES:
+        if len(exchange.body) <= _AT_ONCE_BYTES:
             return work(*arguments)
         return await asyncio.get_running_loop().run_in_executor(self._unpacking, work, *arguments)
 
