@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from authority.core.commands import Amend, Claim, Enroll, Order, Resume, Revoke, Rotate, Source
     from authority.core.entry import Envelope
     from authority.core.events import Violation
+    from authority.core.views import HeldView, MandateView, Matrix, Status, TaskView
     from authority.errors import (
         AuthorityError,
         DamagedLogError,
@@ -34,8 +35,11 @@ __all__ = [
     "Decision",
     "Enroll",
     "Envelope",
+    "HeldView",
     "InputError",
     "Key",
+    "MandateView",
+    "Matrix",
     "NotPermittedError",
     "Order",
     "Permission",
@@ -43,6 +47,8 @@ __all__ = [
     "Revoke",
     "Rotate",
     "Source",
+    "Status",
+    "TaskView",
     "UnavailableError",
     "Violation",
     "connect",
@@ -60,6 +66,7 @@ _HOMES = {
     "core.commands": "Amend Claim Enroll Order Resume Revoke Rotate Source",
     "core.entry": "Envelope",
     "core.events": "Violation",
+    "core.views": "HeldView MandateView Matrix Status TaskView",
     "errors": "AuthorityError DamagedLogError InputError NotPermittedError UnavailableError",
     "founding": "create_account",
     "log.keys": "Key",

@@ -17,7 +17,7 @@ from authority.core.entry import Envelope
 from authority.core.governance import MAX_VALIDITY
 from authority.core.proposals import Filed
 from authority.core.values import HaltLevel, Side
-from authority.errors import InputError, describe
+from authority.errors import InputError, UnavailableError, describe
 from authority.inbox import proposed_mandate
 from authority.link import Link
 from authority.log import checkpoints, envelopes
@@ -39,7 +39,8 @@ class Account:
     """Made by `connect` or `create_account`.
 
     A command returns a `Decision`, which is falsy unless it was accepted. A read that the matrix
-    does not grant raises `NotPermittedError`, and an unusable argument raises `InputError`.
+    does not grant raises `NotPermittedError`, an unusable value raises `InputError`, and a mandate
+    that does not compile raises `mandate.MandateError`.
     """
 
     def __init__(self, link: Link, key: Key) -> None:
@@ -111,7 +112,11 @@ class Account:
         order_id = order.id or secrets.token_hex(8)
         if order.id is None:
             order = order.model_copy(update={"id": order_id})
-        return self.send(order, id=c.order_command_id(order_id))
+        try:
+            return self.send(order, id=c.order_command_id(order_id))
+        except UnavailableError as error:
+            error.order = order_id
+            raise
 
     def replace(
         self, order: str, *, quantity: Numeric | None = None, limit: Numeric | None = None
@@ -401,7 +406,7 @@ class Account:
             command_id or secrets.token_hex(12),
             body.kind,
             self._link.now() + validity,
-            body.model_dump_json(exclude_none=True),
+            body.signed_form(),
         )
 
     def _send(self, kind: type[c.Body], /, **fields: object) -> Decision:

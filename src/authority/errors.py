@@ -14,7 +14,12 @@ class NotPermittedError(AuthorityError):
 
 
 class UnavailableError(AuthorityError):
-    """The store or the gate did not answer. Sending the same command id again is safe."""
+    """The store or the gate did not answer. Sending the same command id again is safe.
+
+    After `submit`, `order` is the id to send it again under, even if that was made up.
+    """
+
+    order: str | None = None
 
 
 class DamagedLogError(AuthorityError):

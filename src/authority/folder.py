@@ -102,7 +102,7 @@ def open_gate(
     """The gate of a folder's account, and the store that the caller must close."""
     settings = read_settings(folder)
     kept = folder / CHECKPOINT
-    checkpoint = checkpoints.load(kept) if kept.exists() else None
+    checkpoint = checkpoints.load(kept) if os.path.lexists(kept) else None
     store = open_store(settings.store, folder)
     try:
         keys = keyring(gate_keys, folder)
@@ -127,11 +127,11 @@ def find_key(key: str | os.PathLike[str], folder: Path | None) -> Path:
 @contextmanager
 def building(folder: Path) -> Iterator[Path]:
     """A private place to build a folder in. The folder appears whole, or not at all."""
-    if os.path.lexists(folder) and not (folder.is_dir() and not any(folder.iterdir())):
-        raise InputError(f"{folder} exists and is never overwritten: choose a new or empty folder")
     try:
         # Inside a folder that exists, which may be the working directory or a mount point.
         inside = folder.is_dir()
+        if any(folder.iterdir()) if inside else os.path.lexists(folder):
+            raise InputError(f"{folder} exists and is never overwritten: choose a new or empty one")
         folder.absolute().parent.mkdir(parents=True, exist_ok=True)
         draft = Path(tempfile.mkdtemp(".new", ".", folder if inside else folder.absolute().parent))
         try:

@@ -32,7 +32,7 @@ def found_account(
         body = Found(gate=gate_key.public, members=members, text=text, mandate=mandate)
     except ValueError as error:
         raise InputError(describe(error)) from None
-    stored = body.model_dump_json(exclude_none=True)
+    stored = body.signed_form()
     payload = envelopes.command_payload(
         "", secrets.token_hex(12), Found.kind, now + VALIDITY, stored
     )

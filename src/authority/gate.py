@@ -9,6 +9,7 @@ the gate catches up and decides again. Memory changes only after the append has 
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any, TypeVar, cast
@@ -42,6 +43,7 @@ Clock = Callable[[], datetime]
 # Gives the private key for one of the gate's public keys, or raises InputError.
 Keyring = Callable[[str], Key]
 
+_PASSES = Decision("accepted")
 _BUSY_SECONDS = 10
 _BUSY = "the account is too busy to take this command: nothing was written, so send it again"
 
@@ -119,13 +121,17 @@ class Gate:
 
     def catch_up(self) -> bool:
         """Follow what other processes have appended, and say whether there was any."""
-        start = position = self._using(lambda state: state.position)
-        while page := self._store.read(self.account, position, PAGE):
+        start, head = self._using(lambda state: (state.position, state.head))
+        # From the head itself: a free next position proves nothing if rows have been deleted.
+        page = self._store.read(self.account, start - 1, PAGE + 1)
+        if not page or lines.hash_of(page.pop(0)) != head:
+            raise DamagedLogError(start, "it has been removed or changed since it was written")
+        position = start
+        while page:
             with self._memory:
                 self._ledger.take(position, page)
             position += len(page)
-            if len(page) < PAGE:
-                break
+            page = self._store.read(self.account, position, PAGE) if len(page) == PAGE else []
         return position > start
 
     def save_snapshot(self) -> None:
@@ -145,9 +151,7 @@ class Gate:
         if not self._writing.acquire(timeout=_BUSY_SECONDS):
             raise UnavailableError(_BUSY)
         try:
-            with self._store.turn() as contended:
-                if contended:
-                    self.catch_up()
+            with self._store.turn():
                 deadline = time.monotonic() + _BUSY_SECONDS
                 while (decision := self._attempt(envelope, command, inputs)) is None:
                     if time.monotonic() > deadline:
@@ -162,11 +166,12 @@ class Gate:
             self.catch_up()
         now = self._clock()
         with self._memory:
-            if state := self._ledger.state:
-                try:
+            state = self._ledger.state
+            try:
+                if state is not None:
                     return _check(key, order, now, state)
-                except DamagedSnapshotError:
-                    pass  # `using` meets it again, and recovers.
+            except DamagedSnapshotError:
+                pass  # `using` meets it again, and recovers.
             return self._ledger.using(partial(_check, key, order, now))
 
     def read(self, key: str, query: queries.Query[R]) -> R:
@@ -204,7 +209,8 @@ class Gate:
     def _attempt(
         self, envelope: Envelope, command: Command, inputs: decide.Inputs
     ) -> Decision | None:
-        """None if the state was behind the store, and has now caught up."""
+        """None if another process took the position first."""
+        self.catch_up()
         clock = self._clock()
 
         def decided(state: State) -> tuple[Entry | int, Member, Charter]:
@@ -220,9 +226,9 @@ class Gate:
         try:
             entry, sender, charter = self._using(decided)
         except Refusal as unlogged:
-            return None if self.catch_up() else Decision("refused", (unlogged.violation,))
+            return Decision("refused", (unlogged.violation,))
         if isinstance(entry, int):
-            return None if self.catch_up() else self._replay(entry, command, sender)
+            return self._replay(entry, command, sender)
 
         key = self._keyring(_gate_key_after(entry, charter))
         try:
@@ -231,13 +237,12 @@ class Gate:
             refusal = Refusal("invalid", f"The command cannot be logged: {describe(error)}.")
             return Decision("refused", (refusal.violation,))
         if not self._store.append(self.account, entry.position, line.raw):
-            self.catch_up()
             return None
         with self._memory:
             self._ledger.take_own(line, command, key)
         decision = replies.to_command(entry, charter.in_force(entry.time).powers[sender.role])
         if entry.kind in KINDS and decision:
-            decision.warnings = governance.warnings(charter)
+            return replace(decision, warnings=governance.warnings(charter))
         return decision
 
     def _replay(self, position: int, command: Command, sender: Member) -> Decision:
@@ -246,8 +251,7 @@ class Gate:
         if (entry.id, entry.content) != (command.id, command.content):
             raise DamagedLogError(position, "it is not the entry that was written there")
         decision = replies.to_command(entry, charter.in_force(self.now()).powers[sender.role])
-        decision.replayed = True
-        return decision
+        return replace(decision, replayed=True)
 
     def _stored(self, charter: Charter, position: int) -> lines.Line:
         line = self._ledger.line(position)
@@ -288,8 +292,8 @@ def _check(key: str, order: Order, now: datetime, state: State) -> Decision:
     if now < state.time:
         now = state.time
     verdict = decide.check(state, sender, order, now)
-    if not verdict.violations:
-        return Decision("accepted", (), None, order.id)
+    if order.id is None and not verdict.violations:
+        return _PASSES
     return replies.to_order(verdict, charter.in_force(now).powers[sender.role], order.id)
 
 

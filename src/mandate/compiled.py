@@ -78,10 +78,8 @@ class Mandate(Frozen):
     def digest(self) -> str:
         """SHA-256 of the meaning: blind to comments, spelling and the order of lines."""
         lines = {"__all__": {"line"}}
-        meaning = self.model_dump(
-            mode="json", exclude={"controls": lines, "grants": lines}, exclude_none=True
-        )
-        text = json.dumps(meaning, sort_keys=True, separators=(",", ":"))
+        meaning = self.model_dump(mode="json", exclude={"controls": lines, "grants": lines})
+        text = json.dumps(_without_blanks(meaning), sort_keys=True, separators=(",", ":"))
         return hashlib.sha256(text.encode()).hexdigest()
 
     @property
@@ -137,3 +135,10 @@ class Mandate(Frozen):
     @cached_property
     def _declared(self) -> dict[str, Instrument]:
         return {name: item for item in self.instruments for name in (item.symbol, *item.aliases)}
+
+
+def _without_blanks(value: object) -> object:
+    """Logs hold digests, so a field that is added later, blank by default, must not change one."""
+    if isinstance(value, dict):
+        return {key: _without_blanks(v) for key, v in value.items() if v is not None and v != []}
+    return [_without_blanks(item) for item in value] if isinstance(value, list) else value

@@ -21,6 +21,8 @@ ARITHMETIC = Context(
 _usual = re.compile(rf"-?[0-9]{{1,{WHOLE_DIGITS}}}(?:\.[0-9]{{1,{PLACES}}})?").fullmatch
 _numeric = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?").fullmatch
 _computed = re.compile(r"-?[0-9]{1,120}(?:\.[0-9]{1,150})?").fullmatch
+_ZERO = Decimal(0)
+_WHOLE_LIMIT = 10**WHOLE_DIGITS
 _SIGNS = {"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥"}
 
 
@@ -52,10 +54,12 @@ def to_decimal(value: object) -> Decimal:
     """Read a finite number of bounded size. A float counts as the digits that it prints as."""
     if type(value) is str and _usual(value):
         return Decimal(value)
+    if type(value) is int and -_WHOLE_LIMIT < value < _WHOLE_LIMIT:
+        return Decimal(value)
     if isinstance(value, bool) or not isinstance(value, str | int | float | Decimal):
         raise ValueError("expected a number such as 120 or 118.50")
     too_large = f"the number is too large: use at most {WHOLE_DIGITS} digits before the point"
-    if isinstance(value, int) and abs(value) >= 10**WHOLE_DIGITS:
+    if isinstance(value, int) and abs(value) >= _WHOLE_LIMIT:
         raise ValueError(too_large)
     text = str(value).strip()
     if len(text) > 80 or not _numeric(text):
@@ -69,8 +73,9 @@ def to_decimal(value: object) -> Decimal:
 
 
 def _positive(value: object) -> Decimal:
-    number = to_decimal(value)
-    if number > 0:
+    # Every order's numbers come this way, so the usual case saves a call.
+    number = Decimal(value) if type(value) is str and _usual(value) else to_decimal(value)
+    if number > _ZERO:
         return number
     raise ValueError(f"must be above zero, not {plain(number)}")
 

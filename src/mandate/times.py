@@ -79,7 +79,7 @@ def to_instant(value: object) -> datetime:
     # In UTC, as it will be stored and read back.
     if not _EARLIEST <= value < _LATEST:
         raise ValueError(f"{value.isoformat()} is outside the years 1900 to 2999")
-    return value.astimezone(UTC)
+    return value if value.tzinfo is UTC else value.astimezone(UTC)
 
 
 def instant_text(time: datetime) -> str:

@@ -1,13 +1,15 @@
 import os
 import subprocess
 import sys
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 import typer
 
-from authority import Key
+from authority import Envelope, Key, write_command
 from authority.cli import app
+from authority.log.envelopes import command_payload
 
 
 @pytest.fixture
@@ -176,3 +178,11 @@ def test_help_imports_nothing_heavy():
         "pydantic lark cryptography nacl eventsourcing yaml fastapi httpx mcp ccxt alpaca psycopg"
     )
     assert set(heavy.split()) & set(done.stderr.split()) == set()
+
+
+@pytest.mark.parametrize(("days", "says"), [(400, "valid later"), (-1, "has expired")])
+def test_nobody_signs_a_command_that_is_not_for_now(run, desk, days, says):
+    expires = datetime.now(UTC) + timedelta(days=days)
+    payload = command_payload("0" * 64, "c", "revoke", expires, '{"name":"owner"}')
+    write_command(Envelope(payload=payload), "c.json")
+    assert says in run("sign c.json --key desk/keys/owner.key").err

@@ -97,3 +97,25 @@ def test_a_repeated_transfer_counts_once(desk):
         desk.venue.report_transfer(amount, id="t1")
     assert desk.venue.status().cash == 210
     assert [incident.causes for incident in desk.venue.incidents()] == [("transfer.reused",)]
+
+
+@pytest.mark.parametrize("halted", [False, True])
+def test_a_trip_that_comes_with_a_lapse_needs_its_own_resume(make_desk, halted):
+    mandate = "ceiling account $8,000\nceiling loss ${} per day"
+    desk = make_desk(mandate.format(100))
+    desk.venue.report_statement(0, {"A": {"quantity": 10, "price": 100}})
+    desk.owner.amend(mandate.format(900), reason="r", until=desk.now + timedelta(hours=1))
+    desk.venue.report_prices({"A": 80})
+    before = desk.owner.status().stop
+    desk.wait(hours=1)
+    seen = desk.owner.status().stop
+    if halted:
+        desk.owner.halt()
+    assert desk.owner.resume("r", stop=before).rules == ["stale"]
+    assert bool(desk.owner.resume("r", stop=seen)) is not halted
+
+
+def test_a_refusal_does_not_quote_a_mandate_that_its_reader_may_not_observe(make_desk):
+    desk = make_desk("ceiling account $8,000\ndeny SECRET, GME\nagent may not observe mandate")
+    decision = desk.agent.check(buy(1, "GME", 1))
+    assert (decision.rules, "SECRET" in repr(decision)) == (["deny.symbol"], False)

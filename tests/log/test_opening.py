@@ -2,7 +2,7 @@
 
 import pytest
 
-from authority import DamagedLogError, InputError, Key
+from authority import DamagedLogError, InputError, Key, UnavailableError
 from authority.core.events import Amended, Enrolled
 from authority.log import checkpoints, envelopes
 from mandate import compile_mandate
@@ -137,3 +137,43 @@ def test_the_gates_time_never_goes_back(desk):
     desk.wait(hours=-3)
     assert desk.owner.halt()
     assert stored(desk)[-1].entry.time == first
+
+
+@pytest.mark.parametrize("deleted", ["= 3", "> 1"], ids=["one row before a halt", "the tail"])
+def test_a_running_gate_writes_nothing_over_deleted_rows(desk, deleted):
+    desk.agent.abstain("NVDA", "r")
+    running = desk.agent
+    desk.reopen()
+    desk.agent.abstain("NVDA", "r")
+    desk.owner.halt("all")
+    sql(desk, f"DELETE FROM entries WHERE originator_version {deleted}")
+    before = sql(desk, "SELECT count(*) FROM entries")
+    with pytest.raises(DamagedLogError):
+        running.submit(buy(1, limit=1))
+    assert sql(desk, "SELECT count(*) FROM entries") == before
+
+
+def test_an_entry_that_could_not_be_read_back_is_not_written(desk, monkeypatch):
+    monkeypatch.setattr("authority.log.lines.MAX_LINE_BYTES", 4000)
+    decision = desk.worker.propose("x" * 3000)
+    assert (decision.rules, decision.entry, len(stored(desk))) == (["invalid"], None, 1)
+
+
+@pytest.mark.parametrize("time", ["2999-12-31T23:00:00-05:00", "1900-01-01T00:00:00+05:00"])
+def test_a_time_is_bounded_as_it_is_stored(desk, time):
+    with pytest.raises(InputError, match="outside the years"):
+        desk.agent.dispatch("t", symbol="A", goal="g", sources={"s": {"text": "x", "time": time}})
+
+
+def test_an_order_whose_answer_is_lost_can_be_sent_again(desk, monkeypatch):
+    send = desk.gate.send
+
+    def lose_the_answer(envelope):
+        send(envelope)
+        raise UnavailableError("lost")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(desk.gate, "send", lose_the_answer)
+        with pytest.raises(UnavailableError) as caught:
+            desk.agent.submit(buy(1, limit=1))
+    assert desk.agent.submit(buy(1, limit=1, id=caught.value.order)).replayed

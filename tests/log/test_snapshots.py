@@ -96,3 +96,25 @@ def test_two_gates_that_snapshot_in_turn_both_remember_everything(busy):
     busy.reopen()
     for number in range(20):
         assert not busy.venue.report_transfer(1, id=f"t{number}").events
+
+
+def plant_a_snapshot_without_the_halt(desk):
+    desk.owner.halt("all")
+    desk.gate.save_snapshot()
+    position, raw = latest(desk)
+    body = lines.unwrap(raw)[0].replace(b'"halt":"all"', b'"halt":null')
+    rewrite(desk, position, lines.wrap(body, desk.gate_key, snapshots.SNAPSHOT))
+
+
+@pytest.mark.parametrize("new_one_kept", [False, True])
+def test_rotating_the_gates_key_retires_its_snapshots(desk, new_one_kept):
+    plant_a_snapshot_without_the_halt(desk)
+    desk.gate_keys.append(Key.generate())
+    desk.reopen()
+    bystander = desk.owner
+    desk.reopen()
+    assert desk.owner.rotate("gate", desk.gate_keys[-1])
+    if not new_one_kept:
+        sql(desk, "DELETE FROM snapshots WHERE originator_version > 2")
+    desk.reopen()
+    assert desk.owner.status().halt == bystander.status().halt == "all"

@@ -68,7 +68,7 @@ def test_hours_wrap_around_the_week():
 
 def test_the_digest_is_a_stored_format():
     assert compile_mandate(EVERYTHING).digest == (
-        "babc284ce83ba7ae2f980072d9a7c8aa9edb4aba456a40149404f12848be2c6d"
+        "54ff1cb073a7c9935a768a97032627ccf0b0a993d228d19df2908591d8a03d97"
     )
 
 

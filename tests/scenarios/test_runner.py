@@ -64,6 +64,7 @@ def test_every_expected_value_is_compared(name):
         (HEAD + "  - amend: {mandate: celing account $1}\n" + STATE, "ceiling"),
         (HEAD.replace("ceiling account $8,000", "allow A") + STATE, "ceiling account"),
         ("a: " + "[" * 5000, "nested"),
+        ('a: "\\U99999999"', "names no character"),
         ("a: &a [*a]", "too large"),
     ],
     ids=lambda value: value[-25:],

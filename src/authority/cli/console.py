@@ -12,7 +12,13 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from authority.errors import AuthorityError, DamagedLogError, NotPermittedError, describe
+from authority.errors import (
+    AuthorityError,
+    DamagedLogError,
+    NotPermittedError,
+    UnavailableError,
+    describe,
+)
 from mandate.terminal import printable
 
 if TYPE_CHECKING:
@@ -120,6 +126,8 @@ def run(app: typer.Typer) -> None:
         sys.exit(1)
     except (NotPermittedError, DamagedLogError) as error:
         _fail(str(error), 1)
+    except UnavailableError as error:
+        _fail(f"{error} (the order's id is {error.order})" if error.order else str(error), 2)
     except AuthorityError as error:
         _fail(str(error), 2)
     except OSError as error:

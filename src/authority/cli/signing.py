@@ -1,6 +1,7 @@
 """Signing what needs owners: here and now, or as a file that travels."""
 
 import sys
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -40,8 +41,6 @@ def sign_or_write(
     as_json: bool,
 ) -> None:
     """Show a command, then deliver it under the keys at hand or write it to a file."""
-    from datetime import timedelta
-
     from authority.connection import folder_of
     from authority.signing import write_command
 
@@ -51,7 +50,7 @@ def sign_or_write(
         raise InputError(f"{out} exists and is never overwritten: choose another name")
     envelope = account.prepare(body, valid_for=timedelta(days=3))
     if not as_json:
-        show(envelope)
+        show(envelope, out is not None)
     if out:
         write_command(envelope, out)
         report(envelope, out, as_json, "Each owner signs it with `authority sign`.")
@@ -61,7 +60,7 @@ def sign_or_write(
     finish(account.send(body, cosigners=keys), as_json)
 
 
-def show(envelope: "Envelope") -> None:
+def show(envelope: "Envelope", as_file: bool) -> None:
     """What a signature on this envelope would mean, from the signed text alone."""
     from authority.core.commands import Amend
     from authority.signing import review
@@ -74,8 +73,9 @@ def show(envelope: "Envelope") -> None:
     for name, value in body.model_dump(mode="json", exclude=hidden, exclude_defaults=True).items():
         text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
         say(f"  {name}: {' '.join(text.split())}")
-    if command.keys:
+    if as_file:
         say(f"  valid until: {instant_text(command.expires.replace(microsecond=0))}")
+    if command.keys:
         say(f"  signed by: {', '.join(key[:16] for key in command.keys)}")
     if isinstance(body, Amend):
         titles = ["Against the permanent mandate", "Against the temporary mandate, which it ends"]
@@ -116,10 +116,15 @@ def sign(
 ) -> None:
     """Show a command file and add your signature. It needs no gate and no network."""
     from authority import signing
+    from authority.core.governance import MAX_VALIDITY
 
     envelope = signing.read_command(file)
+    left = signing.review(envelope)[0].expires - datetime.now(UTC)
+    if not timedelta(0) < left <= MAX_VALIDITY:
+        when = "has expired" if left <= timedelta(0) else "is dated to become valid later"
+        raise InputError(f"{file} {when}: check this machine's clock, or have it drafted again")
     if not as_json:
-        show(envelope)
+        show(envelope, True)
     own = load_key(key)
     confirm("Sign it?", yes or as_json)
     envelope = signing.sign(envelope, own)

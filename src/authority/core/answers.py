@@ -29,7 +29,7 @@ def accepted(*events: Event) -> Verdict:
     return Verdict("accepted", (), None, events)
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Decision:
     """The answer to a command. It is truthy only if the command was accepted.
 

@@ -4,7 +4,6 @@ The exception is the charter. It follows only an owner-signed command that passe
 """
 
 from collections.abc import Callable
-from decimal import getcontext, setcontext
 from typing import Any
 
 from authority.core import booking, governance, proposals, tasks
@@ -15,7 +14,6 @@ from authority.core.commands import DRY_RUNS, Command, Order
 from authority.core.entry import Entry
 from authority.core.holding import ZERO, BookOrder
 from authority.core.state import HOLD, HeldOrder, State
-from mandate.numbers import ARITHMETIC
 
 _MAX_WANTED = 256
 _CHARTER_EVENTS = (e.Enrolled, e.Revoked, e.Rotated, e.Amended)
@@ -37,40 +35,37 @@ def amend_charter(charter: Charter, command: Command, entry: Entry, entry_hash: 
 
 def apply(state: State, entry: Entry, entry_hash: str, command: Command | None) -> None:
     """`command` is the verified command, needed only where `changes_charter(entry)`."""
-    callers = getcontext()
-    setcontext(ARITHMETIC)
-    try:
-        standing = state.standing
-        if standing.losses.windows:
-            standing.losses.roll(state.book, entry.time)
-        if standing.held:
-            standing.held = {
-                i: held for i, held in standing.held.items() if entry.time < held.lapses
-            }
-        state.position, state.head, state.time = entry.position, entry_hash, entry.time
-        if _uses_its_id(entry):
-            for name in entry.by:
-                key = state.charter.by_name[name].key
-                state.use_id(key, entry.id, entry.position, entry.content)
-        if governed := changes_charter(entry):
-            assert command is not None
-            amend_charter(state.charter, command, entry, entry_hash)
-        moved = False
-        for event in entry.events:
-            kind = type(event)
-            if not governed and kind in _CHARTER_EVENTS:
-                raise Refusal(
-                    "signature", "It changes roster or mandate, and no owner signed that."
-                )
-            _APPLIERS[kind](state, event, entry)
-            moved = moved or kind in _MOVE_EQUITY
-        if moved:
-            state.book.take_equity()
-            standing.losses.observe(state.book)
+    state.exactly(_apply, state, entry, entry_hash, command)
+
+
+def _apply(state: State, entry: Entry, entry_hash: str, command: Command | None) -> None:
+    standing = state.standing
+    if standing.losses.windows:
+        standing.losses.roll(state.book, entry.time)
+    while standing.held and (oldest := next(iter(standing.held.values()))).lapses <= entry.time:
+        del standing.held[oldest.id]
+    if state.charter.latest.until is not None:
+        standing.stop, standing.trips = state.stop(entry.time), state.trips(entry.time)
+    state.position, state.head, state.time = entry.position, entry_hash, entry.time
+    if _uses_its_id(entry):
+        for name in entry.by:
+            key = state.charter.by_name[name].key
+            state.use_id(key, entry.id, entry.position, entry.content)
+    if governed := changes_charter(entry):
+        assert command is not None
+        amend_charter(state.charter, command, entry, entry_hash)
+    moved = False
+    for event in entry.events:
+        kind = type(event)
+        if not governed and kind in _CHARTER_EVENTS:
+            raise Refusal("signature", "It changes roster or mandate, and no owner signed that.")
+        _APPLIERS[kind](state, event, entry)
+        moved = moved or kind in _MOVE_EQUITY
+    if moved:
+        state.book.take_equity()
+        standing.losses.observe(state.book)
         if standing.losses.windows or standing.losses.drawdown:
             _note_trips(state, entry)
-    finally:
-        setcontext(callers)
 
 
 def _uses_its_id(entry: Entry) -> bool:
@@ -115,6 +110,8 @@ def _resumed(state: State, event: e.Resumed, entry: Entry) -> None:
 
 def _held(state: State, event: e.Held, entry: Entry) -> None:
     terms = event.terms
+    # Held orders stay in the order in which they lapse.
+    state.standing.held.pop(event.order, None)
     state.standing.held[event.order] = HeldOrder(
         event.order, event.sender, terms, event.value, entry.position, state.head, entry.time + HOLD
     )

@@ -59,6 +59,12 @@ class Body(Frozen):
     kind: ClassVar[str]
     needs: ClassVar[Power]
 
+    def signed_form(self) -> str:
+        """JSON without defaults, so that a field added later troubles no older gate."""
+        # A control's `kind` is a default too, and must stay.
+        keeps_kinds = isinstance(self, Amend | Found)
+        return self.model_dump_json(exclude_none=True, exclude_defaults=not keeps_kinds)
+
 
 class _ByOwner(Body):
     needs = ("amend", "mandate")
@@ -325,7 +331,7 @@ class Claim(Frozen):
     observed: Instant | None = None
     source: Label | None = None
     quote: Text | None = None
-    occurrence: Annotated[int, Field(ge=1, le=10**6)] | None = None
+    occurrence: Annotated[int, Field(ge=1, le=1000)] | None = None
 
 
 class Submit(Body):

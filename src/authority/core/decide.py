@@ -6,7 +6,6 @@
 """
 
 from datetime import datetime
-from decimal import getcontext, setcontext
 from typing import NamedTuple
 
 from authority.core import (
@@ -24,7 +23,6 @@ from authority.core.answers import Refusal, Verdict, accepted
 from authority.core.charter import Member
 from authority.core.records import Sorting
 from authority.core.state import State
-from mandate.numbers import ARITHMETIC
 
 
 class Inputs(NamedTuple):
@@ -51,30 +49,22 @@ def decide(
     state: State, command: c.Command, signers: tuple[Member, ...], now: datetime, inputs: Inputs
 ) -> Verdict:
     """Steps 2 and 3, for a command that `screen` has let through."""
-    callers = getcontext()
-    setcontext(ARITHMETIC)
     try:
         _check_ids(state, command, signers)
         governance.check_signers(state.charter, command, signers, now)
-        return _by_kind(state, command, signers, now, inputs)
+        return state.exactly(_by_kind, state, command, signers, now, inputs)
     except Refusal as refusal:
         return Verdict("refused", (refusal.violation,), None, refusal.events)
-    finally:
-        setcontext(callers)
 
 
 def check(state: State, sender: Member, order: c.Order, now: datetime) -> Verdict:
     """The same steps for an order that is only asked about, and so needs no signed command."""
-    callers = getcontext()
-    setcontext(ARITHMETIC)
     try:
         if order.id is not None:
             orders.check_unused(state, sender, order.id)
-        return orders.place(state, sender, order, None, now)
+        return state.exactly(orders.place, state, sender, order, None, now)
     except Refusal as refusal:
         return Verdict("refused", (refusal.violation,))
-    finally:
-        setcontext(callers)
 
 
 def _check_ids(state: State, command: c.Command, signers: tuple[Member, ...]) -> None:

@@ -153,7 +153,7 @@ def hold(rulebook: Rulebook, sender: Member, trial: Trial) -> Violation | None:
             bound=approval.amount,
             reached=Decimal(plain(trial.value)),
         )
-    if sender.role not in rulebook.executors:
+    if ("execute", "orders") not in rulebook.version.powers[sender.role]:
         return Violation(
             rule="approval",
             message=f"{sender.name} may propose orders but not execute them, so this one waits for"

@@ -43,15 +43,17 @@ def place(
     approved: bool = False,
 ) -> Verdict:
     """Decide an order. Without an `order_id` it is a dry run, which reserves nothing."""
-    rulebook = rulebook_for(state, state.charter.in_force(now))
-    if sender.role not in rulebook.proposers:
+    version = state.charter.in_force(now)
+    rulebook = state.rulebooks.get(version.number) or rulebook_for(state, version)
+    unhindered = sender.role in rulebook.unhindered
+    if not unhindered:
         matrix.require(state.charter, sender, Order.needs, now)
     for task in order.evidence:
         progress_of(state, task)
     trial, lane = judge.weigh(state, rulebook, sender, order, now)
     if not judge.passes(state, sender, trial, lane):
         return _refused(state, rulebook, sender, trial, lane, None)
-    if not approved and (reason := judge.hold(rulebook, sender, trial)):
+    if not (unhindered or approved) and (reason := judge.hold(rulebook, sender, trial)):
         if order_id is None:
             return Verdict("held", (reason,))
         held = Held(order=order_id, sender=sender.name, terms=order, value=trial.value)

@@ -13,26 +13,25 @@ _ORDER_KINDS = frozenset({Order.kind, Check.kind, Replace.kind, Cancel.kind, Abs
 _TELL_NOTHING_OF_THE_BOOK = frozenset({"duplicate", "authority"})
 
 
-def to_order(verdict: Verdict, powers: Set[Power], order_id: str | None) -> Decision:
+def to_order(
+    verdict: Verdict, powers: Set[Power], order_id: str | None, entry: int | None = None
+) -> Decision:
     """The answer about an order. Who may not observe the book gets rule codes and no figures."""
     outcome, violations, fit, events = verdict
     if ("observe", "book") in powers:
         if ("observe", "mandate") not in powers:
             hidden = {"line": None, "control": None}
             violations = tuple(violation.model_copy(update=hidden) for violation in violations)
-        return Decision(outcome, violations, fit, order_id, None, False, events)
-    return Decision(outcome, tuple(map(_code_only, violations)), None, order_id)
+        return Decision(outcome, violations, fit, order_id, entry, False, events)
+    return Decision(outcome, tuple(map(_code_only, violations)), None, order_id, entry)
 
 
 def to_command(entry: Entry, powers: Set[Power]) -> Decision:
-    verdict = Verdict(entry.outcome, entry.violations, entry.fit, entry.events)
+    events = tuple(event for event in entry.events if _visible(event, powers))
+    verdict = Verdict(entry.outcome, entry.violations, entry.fit, events)
     if entry.kind in _ORDER_KINDS:
-        decision = to_order(verdict, powers, _subject(entry))
-    else:
-        decision = Decision(entry.outcome, entry.violations, entry.fit, _subject(entry))
-        decision.events = tuple(event for event in entry.events if _visible(event, powers))
-    decision.entry = entry.position
-    return decision
+        return to_order(verdict, powers, _subject(entry), entry.position)
+    return Decision(*verdict[:3], _subject(entry), entry.position, events=events)
 
 
 def _visible(event: e.Event, powers: Set[Power]) -> bool:

@@ -11,7 +11,6 @@ from authority.core.state import State
 from authority.core.trial import Trial
 from mandate.controls import RequireApproval, rule_code
 from mandate.numbers import grouped, money, plain
-from mandate.roles import Power, Role
 from mandate.symbols import is_option, quote_currency, squashed
 from mandate.times import duration_text
 
@@ -70,8 +69,12 @@ class Rulebook:
             key=lambda control: control.amount,
             default=None,
         )
-        self.proposers = _roles_that_may(version, ("propose", "orders"))
-        self.executors = _roles_that_may(version, ("execute", "orders"))
+        # The roles that may send orders, and whose orders never wait for an owner.
+        self.unhindered = frozenset(
+            role
+            for role, powers in version.powers.items()
+            if self.approval is None and powers >= {("propose", "orders"), ("execute", "orders")}
+        )
         self.plans: dict[str, Plan] = {}
         self._book = state.book
         self._lanes: dict[tuple[int, ...], tuple[tuple[Lane, ...], ...]] = {}
@@ -185,10 +188,6 @@ class Rulebook:
 def _shortened(text: str) -> str:
     """A list of thousands of symbols is not copied into every refusal."""
     return text if len(text) <= 200 else text[:197] + "..."
-
-
-def _roles_that_may(version: Version, power: Power) -> frozenset[Role]:
-    return frozenset(role for role, powers in version.powers.items() if power in powers)
 
 
 def rulebook_for(state: State, version: Version) -> Rulebook:

@@ -1,8 +1,9 @@
 """Everything that `decide` reads: a fold over the log's entries."""
 
+from contextvars import Context
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from decimal import Decimal
+from decimal import Decimal, setcontext
 from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
@@ -16,6 +17,7 @@ from authority.core.holding import BookOrder
 from authority.core.losses import Losses
 from authority.core.values import EXIT_SUFFIX, HaltLevel
 from authority.core.windows import History
+from mandate.numbers import ARITHMETIC
 
 if TYPE_CHECKING:
     from authority.core.rulebook import Rulebook
@@ -64,6 +66,9 @@ class State:
         self.standing = Standing()
         self.book = Book(charter.permanent.mandate)
         self.history = History(archive, charter.permanent.mandate)
+        # `exactly(function, *arguments)` calls it in our decimal context, whatever the caller's is.
+        self.exactly = Context().run
+        self.exactly(setcontext, ARITHMETIC.copy())
         # Derived from the above on first use, by mandate version.
         self.rulebooks: dict[int, Rulebook] = {}
 
@@ -109,9 +114,9 @@ class State:
         return tuple(f"{name} {measure.end}" for name, measure in tripped.items())
 
     def stop(self, now: datetime) -> int:
-        """The latest halt or trip. One that a lapsing mandate causes belongs to the next entry."""
+        """The latest halt or trip. One that comes as a temporary mandate lapses has its entry."""
         noted = all(trip in self.standing.trips for trip in self.trips(now))
-        return self.standing.stop if noted else self.position + 1
+        return self.standing.stop if noted else self.charter.latest.entry
 
     def first_answer(self, key: str, command_id: str) -> tuple[int, str] | None:
         """The position and content of the command that used up this signer's id."""

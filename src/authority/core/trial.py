@@ -43,8 +43,11 @@ class Trial:
         self.own_quantity = quantity
         self.own_price = price
         self.own_value = value = quantity * price * holding.multiplier
-        side, other = (holding.buys, holding.sells) if buy else (holding.sells, holding.buys)
-        self.against = against = holding.position < ZERO if buy else holding.position > ZERO
+        if buy:
+            side, other, against = holding.buys, holding.sells, holding.position < ZERO
+        else:
+            side, other, against = holding.sells, holding.buys, holding.position > ZERO
+        self.against = against
         if original is None:
             self.added_units = quantity
             self.added_value = self.added_turnover = value

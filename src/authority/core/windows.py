@@ -59,21 +59,25 @@ def calendar_window(period: Period, now: datetime, local: ZoneInfo) -> tuple[dat
 class Tally:
     """The moves of one scope in one window."""
 
-    __slots__ = ("_calendar", "_local", "_reach", "_sums", "_times", "_window", "scope")
+    __slots__ = ("_calendar", "_local", "_reach", "_rolls", "_sums", "_times", "_window", "scope")
 
     def __init__(self, window: Window, scope: Total, local: ZoneInfo) -> None:
         self.scope = scope
         self._window = window
         self._local = local
-        self._reach = None if isinstance(window, str) else timedelta(seconds=window.seconds) - _TICK
+        self._rolls = not isinstance(window, str)
+        self._reach = (
+            timedelta(0) if isinstance(window, str) else timedelta(seconds=window.seconds) - _TICK
+        )
         self._calendar = (datetime.max.replace(tzinfo=UTC),) * 2
+        # Each move's time plus the reach: in a rolling window, the last instant at which it counts.
         self._times: list[datetime] = []
         # One longer than `_times`: the sum of the moves before each.
         self._sums = [ZERO]
 
     def start(self, now: datetime) -> datetime:
         """The first instant that counts."""
-        if self._reach is not None:
+        if self._rolls:
             return now - self._reach
         start, end = self._calendar
         if not start <= now < end:
@@ -82,17 +86,17 @@ class Tally:
         return start
 
     def sum(self, now: datetime) -> Decimal:
-        sums, reach = self._sums, self._reach
-        start = self.start(now) if reach is None else now - reach
-        return sums[-1] - sums[bisect_left(self._times, start)]
+        sums = self._sums
+        return sums[-1] - sums[bisect_left(self._times, now if self._rolls else self.start(now))]
 
     def add(self, time: datetime, amount: Decimal, now: datetime) -> None:
         times, sums = self._times, self._sums
+        time += self._reach
         at = bisect_right(times, time)
         times.insert(at, time)
         sums[at + 1 :] = [before + amount for before in sums[at:]]
         if len(times) % _PRUNE_AT == 0:
-            gone = bisect_left(times, self.start(now))
+            gone = bisect_left(times, self.start(now) + self._reach)
             del times[:gone], sums[:gone]
 
 

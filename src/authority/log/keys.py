@@ -2,12 +2,13 @@
 
 import os
 import re
-from functools import lru_cache
 from pathlib import Path
 
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization as forms
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from nacl.bindings import crypto_sign_open
+from nacl.exceptions import BadSignatureError
 
 from authority.errors import InputError
 from authority.log.files import create_file
@@ -61,7 +62,7 @@ class Key:
         """Write a new file that only its user can read, and the public key beside it as `.pub`."""
         path = Path(path)
         public_path = path.with_name(path.name.removesuffix(".key") + ".pub")
-        if public_path.exists() and not path.exists():
+        if os.path.lexists(public_path) and not os.path.lexists(path):
             raise InputError(f"{public_path} exists and is never overwritten: choose another name")
         protection = (
             forms.BestAvailableEncryption(passphrase.encode())
@@ -107,16 +108,17 @@ def public_key(source: "str | os.PathLike[str] | Key") -> str:
 
 
 def verify(public: str, signature: bytes, message: bytes) -> None:
-    """Raise InvalidSignature unless this key signed this message."""
+    """Raise InvalidSignature unless this key signed this message.
+
+    libsodium takes half of OpenSSL's time here, and never accepts a key of small order.
+    """
+    key = bytes.fromhex(public)
+    if len(signature) != 64 or len(key) != 32:
+        raise InvalidSignature
     try:
-        _verifier(public).verify(signature, message)
-    except ValueError:
+        crypto_sign_open(signature + message, key)
+    except BadSignatureError:
         raise InvalidSignature from None
-
-
-@lru_cache(maxsize=16_384)
-def _verifier(public: str) -> Ed25519PublicKey:
-    return Ed25519PublicKey.from_public_bytes(bytes.fromhex(public))
 
 
 def _read(path: Path) -> bytes:

@@ -34,6 +34,8 @@ class Ledger:
         self.state: State | None = None
         self._snapshots = Snapshots(store, account)
         self._trusts_snapshots = True
+        # The key that signed the snapshot which the state began from.
+        self._vouching_key: str | None = None
         self._checkpoint = checkpoint
         # The furthest entry seen, so that reopening cannot quietly accept a shorter log.
         self.seen = seen
@@ -60,13 +62,15 @@ class Ledger:
             return
         rotates = line.key != state.charter.gate_key
         try:
-            self.state = None
-            chain.follow(state, line, command)
-            self.state, self.seen = state, (state.position, state.head)
-            if rotates or self._snapshots.due(state):
+            try:
+                self.state = None
+                chain.follow(state, line, command)
+                self._keep(state)
+            except DamagedSnapshotError as error:
+                self._distrust(error)
+                state = self._open()
+            if state.position == line.entry.position and (rotates or self._snapshots.due(state)):
                 self._snapshots.save(state, key)
-        except DamagedSnapshotError as error:
-            self._distrust(error)
         except UnavailableError as error:
             _logger.warning("after entry %s: %s", line.entry.position, error)
 
@@ -85,7 +89,7 @@ class Ledger:
     def _open(self) -> State:
         self._snapshots = Snapshots(self.store, self.account)
         state = self._snapshots.load() if self._trusts_snapshots else None
-        vouching_key = state.charter.gate_key if state else None
+        self._vouching_key = state.charter.gate_key if state else None
         if state is None:
             first = self.store.read(self.account, 0, 1)
             if not first:
@@ -96,8 +100,6 @@ class Ledger:
         try:
             while page := self.store.read(self.account, state.position, PAGE):
                 self._follow(state, page)
-            if vouching_key not in (None, state.charter.gate_key):
-                raise DamagedSnapshotError("the key that signed the latest has been retired")
             if seen:
                 self._check_reaches(state, *seen, "this process has seen")
             if checkpoint := self._checkpoint:
@@ -124,6 +126,12 @@ class Ledger:
             for position, raw in enumerate(page[: error.position - first + 1], first):
                 lines.check_signature(raw, position)
             raise
+        self._keep(state)
+
+    def _keep(self, state: State) -> None:
+        if self._vouching_key not in (None, state.charter.gate_key):
+            # Whoever had the old key could have planted that snapshot.
+            raise DamagedSnapshotError("the gate's key has changed, so the whole log is replayed")
         self.state, self.seen = state, (state.position, state.head)
 
     def _check_reaches(self, state: State, size: int, head: str, who: str) -> None:

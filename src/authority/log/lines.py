@@ -39,6 +39,10 @@ class Line:
     entry: Entry
 
 
+def hash_of(raw: bytes) -> str:
+    return hashlib.sha256(raw).hexdigest()
+
+
 def wrap(body: bytes, key: Key, payload_type: str) -> bytes:
     signature = b64encode(key.sign(pae(payload_type, body)))
     return b'%b%b,"keyid":"%b","sig":"%b"}' % (_HEAD, body, key.public.encode(), signature)
@@ -72,7 +76,7 @@ def seal(entry: Entry, key: Key) -> Line:
         raise ValueError(f"its entry would be over {MAX_LINE_BYTES:,} bytes")
     stored = Entry.model_validate_json(body)
     raw = wrap(body, key, ENTRY)
-    return Line(raw, hashlib.sha256(raw).hexdigest(), key.public, stored)
+    return Line(raw, hash_of(raw), key.public, stored)
 
 
 def parse(raw: bytes, position: int) -> Line:
@@ -84,7 +88,7 @@ def parse(raw: bytes, position: int) -> Line:
         _check_format(raw)
         fault = describe(error) if isinstance(error, ValidationError) else str(error)
         raise DamagedLogError(position, fault) from None
-    return Line(raw, hashlib.sha256(raw).hexdigest(), key, entry)
+    return Line(raw, hash_of(raw), key, entry)
 
 
 def check_signature(raw: bytes, position: int) -> None:

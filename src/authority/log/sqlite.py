@@ -63,22 +63,18 @@ class _Turn:
         self._path = path
         self._file: int | None = None
 
-    def __enter__(self) -> bool:
-        if sys.platform == "win32":
-            return False
-        deadline = None
-        while deadline is None or time.monotonic() < deadline:
+    def __enter__(self) -> None:
+        deadline = time.monotonic() + _TURN_SECONDS
+        while sys.platform != "win32" and time.monotonic() < deadline:
             try:
                 if self._file is None:
                     self._file = os.open(self._path, os.O_RDONLY | os.O_CREAT, 0o660)
                 fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
+                return
             except BlockingIOError:
-                deadline = deadline or time.monotonic() + _TURN_SECONDS
                 time.sleep(0.0005)
             except OSError:
-                break
-        return deadline is not None
+                return
 
     def __exit__(self, *_: object) -> None:
         if sys.platform != "win32" and self._file is not None:
@@ -105,7 +101,7 @@ def open_sqlite(path: Path, *, create: bool = False, durable: bool = True) -> St
             " and what else holds the file, then try again"
         )
 
-    if not create and not path.is_file():
+    if not create and not os.path.isfile(path):
         raise InputError(f"{path} is missing: restore the account from an export")
     uri = f"{path.resolve().as_uri()}?mode={'rwc' if create else 'rw'}"
     datastore = SQLiteDatastore(uri, originator_id_type="text")

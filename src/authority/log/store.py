@@ -31,9 +31,8 @@ class Store:
     explain: Callable[[Exception], AuthorityError]
     # The library passes some of a driver's errors on unwrapped.
     faults: tuple[type[Exception], ...] = (PersistenceError,)
-    # Lets writers take turns, and says whether another has just had one. Correctness rests on the
-    # append alone.
-    turn: Callable[[], AbstractContextManager[bool]] = lambda: nullcontext(False)
+    # Lets writers take turns. Correctness rests on the append alone.
+    turn: Callable[[], AbstractContextManager[None]] = nullcontext
 
     def append(self, account: str, position: int, *lines: bytes) -> bool:
         """Store lines from this position on, durably and all or none. False if it is taken."""

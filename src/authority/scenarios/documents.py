@@ -35,12 +35,21 @@ def documents(text: str) -> Iterator[Any]:
 def _check_depth(text: str) -> None:
     """Before composing, which recurses."""
     depth = 0
-    for event in yaml.parse(text, yaml.BaseLoader):
+    for event in _events(text):
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_DEPTH:
             line = event.start_mark.line + 1 if event.start_mark else 1
             raise ValueError(f"{line}: this is nested over {MAX_DEPTH} deep; flatten it")
+
+
+def _events(text: str) -> Iterator[yaml.Event]:
+    loader = yaml.BaseLoader(text)
+    try:
+        while loader.check_event():
+            yield loader.get_event()  # type: ignore[no-untyped-call]
+    except (OverflowError, ValueError):
+        raise ValueError(f"{loader.line + 1}: this escape names no character") from None
 
 
 def _value(node: yaml.Node, depth: int, budget: Iterator[int]) -> Any:
