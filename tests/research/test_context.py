@@ -187,7 +187,12 @@ def test_a_budget_drops_whole_items_and_never_the_mandate(stocked):
 
 
 def test_bad_filters_and_readers_are_told_why(stocked):
-    for bad in ({"budget": -1}, {"symbol": "??"}, {"max_age": timedelta(seconds=-1)}):
+    for bad in (
+        {"budget": -1},
+        {"symbol": "??"},
+        {"max_age": 60},
+        {"max_age": timedelta(seconds=-1)},
+    ):
         with pytest.raises(InputError):
             render_context(stocked.agent, **bad)
     with pytest.raises(NotPermittedError):

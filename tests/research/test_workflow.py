@@ -298,6 +298,7 @@ def test_a_bad_plan_is_refused_before_anything_is_written(desk):
         ([task("a", after=["b"]), task("b")], "does not come before"),
         ([task("a", to="second")], "no worker second"),
         ([task("a", tools=["shell"])], "tool shell"),
+        ([task("a", fresh=60)], "timedelta"),
         ([task("a", attempts=0)], "task a: attempts"),
     ]:
         with pytest.raises(InputError, match=message):

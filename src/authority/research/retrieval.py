@@ -76,8 +76,8 @@ def size_of(blocks: Iterable[Block]) -> int:
 
 
 def _since(now: datetime, max_age: timedelta | None) -> datetime | None:
-    if max_age is not None and max_age < timedelta(0):
-        raise InputError("max_age is negative: give how old an item may be")
+    if max_age is not None and not (isinstance(max_age, timedelta) and max_age >= timedelta(0)):
+        raise InputError("max_age is how old an item may be: give a timedelta, 0 or more")
     if max_age is None or max_age > now - datetime.fromtimestamp(0, UTC):
         return None
     return now - max_age

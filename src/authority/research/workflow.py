@@ -252,6 +252,8 @@ class Workflow:
         self._worker(task.to)
         if isinstance(task.after, str) or isinstance(task.tools, str):
             raise InputError(f"task {task.name}: give `after` and `tools` as lists of names")
+        if not isinstance(task.fresh, timedelta):
+            raise InputError(f"task {task.name}: give `fresh` as a timedelta")
         if unknown := sorted(set(task.tools) - self._tools.keys()):
             raise InputError(f"task {task.name} names the tool {unknown[0]}: pass it in `tools`")
         fields = {k: v for k, v in vars(task).items() if k not in ("name", "fresh")}
