@@ -75,7 +75,7 @@ def test_entries_that_the_gates_key_signed_anew(folder):
 
 
 def test_scenarios(tmp_path):
-    path, seen = tmp_path / "fuzzed.yaml", Counter()
+    seen = Counter()
 
     def use():
         return all(map(run_scenario, load_scenarios(path)))
@@ -86,6 +86,14 @@ def test_scenarios(tmp_path):
             path.write_text(document)
             seen += fuzz(path, use, 8, lambda text: yaml.load(text, yaml.BaseLoader))
     assert seen["error"] > 100 and seen[True] and seen[False]
+
+
+@pytest.mark.parametrize("escape", ["\\U99999999", "\\U00110000"])
+def test_a_scenario_with_an_escape_past_unicode(tmp_path, escape):
+    path = tmp_path / "escape.yaml"
+    path.write_text(f'name: "{escape}"')
+    with pytest.raises(AuthorityError, match=r"escape\.yaml"):
+        load_scenarios(path)
 
 
 @pytest.mark.parametrize("name", ["agent.key", "agent.pub"])

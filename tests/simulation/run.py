@@ -94,14 +94,13 @@ def shrink(world, found):
         else:
             world.text = before
 
-    def without_lines(text):
-        lines = text.splitlines(keepends=True)
-        return reversed(lines)
+    def lines(text):
+        return reversed(text.splitlines(keepends=True))
 
     for size in (32, 16, 8, 4, 2, 1, 1):
         for at in reversed(range(0, len(steps()), size)):
             attempt(steps()[:at] + steps()[at + size :])
-    for line in without_lines(world.text):
+    for line in lines(world.text):
         attempt(steps(), world.text.replace(line, "", 1))
     for at, step in reversed(list(enumerate(steps()))):
         for key in ("at", "reopen", "snapshot", "as", "by"):
@@ -109,7 +108,7 @@ def shrink(world, found):
                 attempt(
                     [{k: s[k] for k in s if (n, k) != (at, key)} for n, s in enumerate(steps())]
                 )
-        for line in without_lines(step["amend"]["mandate"]) if "amend" in step else ():
+        for line in lines(step["amend"]["mandate"]) if "amend" in step else ():
             shorter = steps()
             if at < len(shorter):
                 amend = shorter[at]["amend"]

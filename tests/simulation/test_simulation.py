@@ -21,13 +21,14 @@ KINDS = """
 """
 
 
-def test_gate_and_model_agree():
+def test_gate_and_model_agree(caplog):
     seen = Counter()
     for seed in range(50):
         scenario = simulate(seed, seen)
         assert scenario is None, f"\n{scenario}"
     wanted = [*RULES.split(), *(f"{kind} accepted" for kind in KINDS.split()), "replace held"]
     assert [name for name in wanted if not seen[name]] == []
+    assert not caplog.records, "a snapshot was ignored, so it was not put to the test"
 
 
 @pytest.mark.parametrize(

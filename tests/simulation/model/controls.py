@@ -182,9 +182,12 @@ class Trial:
                 away = self.limit and (self.limit - self.mark) * (1 if self.side == "buy" else -1)
                 return bool(self.limit) and 100 * away > control.percent * self.mark
             case "require.stop":
-                stop = self.request.get("stop_loss")
-                away = stop and (self.price - stop) * (1 if self.side == "buy" else -1)
-                return not stop or not 0 < 100 * away <= control.percent * self.price
+                # A replacement may fill at its old price or its new one.
+                stop, sign = self.request.get("stop_loss"), 1 if self.side == "buy" else -1
+                return not stop or not all(
+                    0 < 100 * sign * (price - stop) <= control.percent * price
+                    for price in (self.price, order.price)
+                )
             case "require.price":
                 return now - self.mark_time > timedelta(seconds=control.age_seconds)
             case "require.evidence":
