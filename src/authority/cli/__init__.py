@@ -3,12 +3,30 @@
 They import the library inside their functions, so that `--help` starts at once.
 """
 
-import importlib
-import pkgutil
 from typing import Annotated
 
 import typer
 
+from authority.cli import (
+    audit,
+    demo,
+    evidence,
+    execute,
+    hindsight,
+    inbox,
+    mcp,
+    orders,
+    owners,
+    paper,
+    questions,
+    reads,
+    reports,
+    research,
+    serve,
+    signing,
+    start,
+    workflows,
+)
 from authority.cli.console import examples, run
 
 app = typer.Typer(
@@ -24,9 +42,12 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for _module in pkgutil.iter_modules(__path__):
-    if _commands := getattr(importlib.import_module(f"{__name__}.{_module.name}"), "app", None):
-        app.add_typer(_commands)
+# In the order of `--help`.
+for _module in (
+    *(demo, start, orders, reads, owners, signing, inbox, reports),
+    *(research, evidence, workflows, audit, questions, hindsight, serve, mcp, execute, paper),
+):
+    app.add_typer(_module.app)
 
 
 def _print_version(asked: bool) -> None:
