@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from authority.core.commands.body import Body
+from authority.core.commands.body import Body, Ids, Tools
 from authority.core.commands.orders import Abstain, Cancel, Check, Order, Replace
 from authority.core.commands.owners import (
     Amend,
@@ -60,6 +60,7 @@ __all__ = [
     "Fill",
     "Found",
     "Halt",
+    "Ids",
     "Order",
     "Position",
     "Prices",
@@ -74,6 +75,7 @@ __all__ = [
     "Statement",
     "Submit",
     "Summarise",
+    "Tools",
     "Transfer",
     "Transition",
     "order_command_id",
