@@ -41,7 +41,11 @@ class Grant(Frozen):
 
 
 class Mandate(Frozen):
-    """What a mandate's text means. Two texts that mean the same have the same `digest`."""
+    """What a mandate's text means. Two texts that mean the same have the same `digest`.
+
+    Old logs are read through this model. A field that is added here or to a control must default to
+    None or empty, and no validation may get stricter.
+    """
 
     format: Literal[1] = 1
     name: str | None = None

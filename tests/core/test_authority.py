@@ -128,6 +128,7 @@ def test_a_quorum_refusal_uses_up_no_id_and_a_stripped_copy_is_a_replay(make_des
         desk.agent.prepare(desk.agent.amendment(TWO + "\n", reason="r")), desk.keys["owner"]
     )
     assert desk.agent.deliver(once).rules == ["quorum"]
+    assert desk.agent.deliver(once).replayed
     thrice = sign(sign(once, desk.keys["partner"]), desk.keys["third"])
     assert desk.agent.deliver(thrice)
     stripped = thrice.model_copy(update={"signatures": thrice.signatures[1:]})

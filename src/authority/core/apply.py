@@ -47,10 +47,7 @@ def _apply(state: State, entry: Entry, entry_hash: str, command: Command | None)
     if state.charter.latest.until is not None:
         standing.stop, standing.trips = state.stop(entry.time), state.trips(entry.time)
     state.position, state.head, state.time = entry.position, entry_hash, entry.time
-    if _uses_its_id(entry):
-        for name in entry.by:
-            key = state.charter.by_name[name].key
-            state.use_id(key, entry.id, entry.position, entry.content)
+    _use_id(state, entry)
     if governed := changes_charter(entry):
         assert command is not None
         amend_charter(state.charter, command, entry, entry_hash)
@@ -68,10 +65,13 @@ def _apply(state: State, entry: Entry, entry_hash: str, command: Command | None)
             _note_trips(state, entry)
 
 
-def _uses_its_id(entry: Entry) -> bool:
-    if entry.kind in DRY_RUNS:
-        return False
-    return not entry.violations or entry.violations[0].rule not in ("quorum", "duplicate")
+def _use_id(state: State, entry: Entry) -> None:
+    rule = entry.violations[0].rule if entry.violations else None
+    if entry.kind in DRY_RUNS or rule == "duplicate":
+        return
+    used = state.short_of_quorum(entry.id, entry.by) if rule == "quorum" else entry.id
+    for name in entry.by:
+        state.use_id(state.charter.by_name[name].key, used, entry.position, entry.content)
 
 
 def _note_trips(state: State, entry: Entry) -> None:

@@ -38,10 +38,14 @@ def screen(
 ) -> tuple[tuple[Member, ...], int | None]:
     """Step 1: the signers, and the position of the first answer if the command is a repeat."""
     signers = governance.identify(state.charter, command, now)
-    for signer in signers:
-        first = state.first_answer(signer.key, command.id)
-        if first and first[1] == command.content:
-            return signers, first[0]
+    names = [command.id]
+    if signers[0].role == "owner":
+        names.append(state.short_of_quorum(command.id, (signer.name for signer in signers)))
+    for name in names:
+        for signer in signers:
+            first = state.first_answer(signer.key, name)
+            if first and first[1] == command.content:
+                return signers, first[0]
     return signers, None
 
 

@@ -1,5 +1,6 @@
 """Everything that `decide` reads: a fold over the log's entries."""
 
+from collections.abc import Iterable
 from contextvars import Context
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -125,6 +126,12 @@ class State:
             return None
         position, content = stored.split()
         return int(position), content
+
+    def short_of_quorum(self, command_id: str, signers: Iterable[str]) -> str:
+        """What a `quorum` refusal uses up in place of the id: these signers' try at it, until
+        roster or mandate change. Otherwise whoever found a half-signed file could fill the log.
+        """
+        return "\x1f".join((command_id, *sorted(signers), self.charter.basis[:16]))
 
     def use_id(self, key: str, command_id: str, position: int, content: str) -> None:
         self.archive.put(f"{key[:16]}/{command_id}", f"{position} {content}")
