@@ -146,7 +146,7 @@ def _assumptions(mandate: Mandate, trades: Sequence[Trade]) -> Iterator[str]:
     yield "A position is valued at the price of the file's latest trade in it."
     kinds = {type(control) for control in mandate.controls}
     if kinds & {c.LossCeiling, c.DrawdownCeiling}:
-        yield "So a loss shows only at the next trade in that instrument, and counts on that day."
+        yield "A loss shows only at the next trade in its instrument, and counts on that day."
     if kinds & {c.OrdersCeiling, c.OrderCeiling, c.RequireApproval}:
         yield "Each trade counts as one order, even where several were fills of the same."
     others = {

@@ -14,15 +14,18 @@ _JUDGED_KINDS = frozenset({Order.kind, Check.kind, Replace.kind, Approve.kind})
 
 def disagreement(entry: Entry, verdict: Verdict) -> str | None:
     """How the two differ in anything but the wording of messages."""
-    recorded, decided = _facts(entry.violations), _facts(verdict.violations)
-    if entry.outcome != verdict.outcome or [f[0] for f in recorded] != [f[0] for f in decided]:
-        return f"it is recorded as {_answer(entry)}, and the rules give {_answer(verdict)}"
-    if recorded != decided:
-        rule = next(one[0] for one, other in zip(recorded, decided, strict=True) if one != other)
-        return f"its figures for {rule} are not those that the rules give"
+    if entry.violations or verdict.violations or entry.outcome != verdict.outcome:
+        recorded, decided = _facts(entry.violations), _facts(verdict.violations)
+        if entry.outcome != verdict.outcome or [f[0] for f in recorded] != [f[0] for f in decided]:
+            return f"it is recorded as {_answer(entry)}, and the rules give {_answer(verdict)}"
+        for one, other in zip(recorded, decided, strict=True):
+            if one != other:
+                return f"its figures for {one[0]} are not those that the rules give"
     if entry.fit != verdict.fit:
         return f"its fit is recorded as {_fit(entry)}, and the rules give {_fit(verdict)}"
-    if entry.events != verdict.events and _stored(entry.events) != _stored(verdict.events):
+    # Comparing the fields, `type` among them, is much quicker than comparing the models.
+    same = list(map(vars, entry.events)) == list(map(vars, verdict.events))
+    if not same and _stored(entry.events) != _stored(verdict.events):
         return "its events are not those that the rules give"
     return None
 

@@ -6,15 +6,12 @@ the key that it names covers it. Whether that key is the gate's is for the repla
 """
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 
 from authority.core.answers import Refusal
 from authority.core.commands import Command
 from authority.errors import DamagedLogError
-from authority.log import lines
-from authority.log.envelopes import authenticate
+from authority.log import envelopes, lines
 from authority.log.lines import Line
 
 _BATCH_LINES = 128
@@ -26,65 +23,82 @@ Signed = tuple[Line, Command | Refusal]
 
 def signed_lines(raws: Iterable[bytes], every_signature: bool, jobs: int) -> Iterator[Signed]:
     """Raises DamagedLogError at the first line that is unreadable or not covered."""
-    check = partial(_check_batch, every_signature=every_signature)
-    with ThreadPoolExecutor(jobs) as pool:
-        for batches in _rounds(raws, jobs):
-            # The replay waits for the whole round: beside it, threads would starve for the GIL.
-            results = list(pool.map(check, batches) if jobs > 1 else map(check, batches))
-            for signed, damage in results:
-                yield from signed
-                if damage:
-                    raise damage
+    judged: Iterable[tuple[list[bytes], bool]] = ((batch, False) for batch in _batches(raws))
+    if jobs > 1:
+        from authority.audit.lookahead import checked_ahead
+
+        judged = checked_ahead(_batches(raws), every_signature)
+    first = 1
+    for batch, is_good in judged:
+        yield from _read(batch) if is_good else _check(batch, first, every_signature)
+        first += len(batch)
 
 
-def _rounds(raws: Iterable[bytes], jobs: int) -> Iterator[list[list[tuple[int, bytes]]]]:
-    """Numbered lines, in up to `jobs` batches at a time."""
-    batches: list[list[tuple[int, bytes]]] = [[]]
+def all_good(batch: list[bytes], every_signature: bool) -> bool:
+    """Whether the gate's signatures cover these lines, and every command's signatures are good."""
+    try:
+        for line in _covered(batch, every_signature):
+            envelopes.signing_keys(line.entry.command, envelopes.COMMAND)
+    except (DamagedLogError, Refusal):
+        return False
+    return True
+
+
+def _batches(raws: Iterable[bytes]) -> Iterator[list[bytes]]:
+    batch: list[bytes] = []
     size = 0
     try:
-        for numbered in enumerate(raws, 1):
-            if len(batches[-1]) == _BATCH_LINES:
-                batches.append([])
-            batches[-1].append(numbered)
-            size += len(numbered[1])
-            if size > _BATCH_BYTES or (len(batches), len(batches[-1])) == (jobs, _BATCH_LINES):
-                yield batches
-                batches, size = [[]], 0
+        for raw in raws:
+            batch.append(raw)
+            size += len(raw)
+            if len(batch) == _BATCH_LINES or size > _BATCH_BYTES:
+                yield batch
+                batch, size = [], 0
     except DamagedLogError:
-        yield batches  # An earlier line may be damaged too.
+        yield batch  # An earlier line may be damaged too.
         raise
-    yield batches
+    yield batch
 
 
-def _check_batch(
-    batch: list[tuple[int, bytes]], every_signature: bool
-) -> tuple[list[Signed], DamagedLogError | None]:
-    """The lines before the first damage, and that damage."""
-    if not every_signature:
-        with suppress(DamagedLogError):
-            return [(line, _command(line)) for line in _covered(batch)], None
-    signed: list[Signed] = []
-    try:
-        for position, raw in batch:
-            line = lines.parse(raw, position)
-            lines.check_signature(raw, position)
-            signed.append((line, _command(line)))
-    except DamagedLogError as damage:
-        return signed, damage
-    return signed, None
+def _check(batch: list[bytes], first: int, every_signature: bool) -> Iterable[Signed]:
+    with suppress(DamagedLogError):
+        return [(line, _command(line)) for line in _covered(batch, every_signature)]
+    return _line_by_line(batch, first)
 
 
-def _covered(batch: list[tuple[int, bytes]]) -> list[Line]:
-    """Verify each line that the next does not vouch for, by naming its hash under the same key."""
-    parsed = [lines.parse(raw, position) for position, raw in batch]
+def _covered(batch: list[bytes], every_signature: bool) -> list[Line]:
+    """Verify each line that the next does not vouch for, by naming its hash under the same key.
+
+    An error names no position: the first bad line may be an earlier one.
+    """
+    parsed = [lines.parse(raw, 0) for raw in batch]
     for line, after in zip(parsed, [*parsed[1:], None], strict=False):
-        if after is None or after.entry.previous != line.hash or after.key != line.key:
-            lines.check_signature(line.raw, line.entry.position)
+        vouched = after and after.entry.previous == line.hash and after.key == line.key
+        if every_signature or not vouched:
+            lines.check_signature(line.raw, 0)
     return parsed
 
 
-def _command(line: Line) -> Command | Refusal:
+def _line_by_line(batch: list[bytes], first: int) -> Iterator[Signed]:
+    for position, raw in enumerate(batch, first):
+        lines.check_signature(raw, position)
+        line = lines.parse(raw, position)
+        yield line, _command(line)
+
+
+def _read(batch: list[bytes]) -> list[Signed]:
+    """A batch that is `all_good`."""
+    parsed = (lines.parse(raw, 0) for raw in batch)
+    return [(line, _command(line, is_verified=True)) for line in parsed]
+
+
+def _command(line: Line, is_verified: bool = False) -> Command | Refusal:
+    envelope = line.entry.command
     try:
-        return authenticate(line.entry.command)
+        if not is_verified:
+            return envelopes.authenticate(envelope)
+        command = envelopes.inspect(envelope)
     except Refusal as refusal:
         return refusal
+    command.keys = tuple(dict.fromkeys([each.keyid for each in envelope.signatures]))
+    return command

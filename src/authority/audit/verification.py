@@ -13,7 +13,6 @@ from mandate.terminal import printable
 
 __all__ = ["Difference", "Fault", "Verification", "conclude", "replay_of", "verify"]
 
-MAX_JOBS = 64
 _SHOWN_DIFFERENCES = 10
 
 
@@ -78,7 +77,7 @@ def verify(
 
     `account` is the id to expect, and `checkpoint` a file that was kept apart from the log. With
     `every_signature` the gate's signature is verified even where a later one covers the line.
-    `jobs` threads check signatures. A file that cannot be read raises `InputError`.
+    With `jobs` above 1 a second process checks signatures. An unreadable file raises `InputError`.
     """
     replay = replay_of(read_lines(path), account, checkpoint, every_signature, jobs)
     return conclude(replay)
@@ -96,8 +95,8 @@ def replay_of(
         account = account.strip().lower()
         if not re.fullmatch(r"[0-9a-f]{64}", account):
             raise InputError("an account id is 64 hexadecimal digits: copy it whole")
-    if not 1 <= jobs <= MAX_JOBS:
-        raise InputError(f"the number of jobs must be from 1 to {MAX_JOBS}")
+    if jobs < 1:
+        raise InputError("the number of jobs must be 1 or more")
     kept = None if checkpoint is None else checkpoints.load(checkpoint)
     return Replay(
         lines, account=account, checkpoint=kept, every_signature=every_signature, jobs=jobs

@@ -83,7 +83,9 @@ def verify(
             "--every-signature", help="Verify the gate's signature even where a later covers it."
         ),
     ] = False,
-    jobs: Annotated[int, typer.Option("--jobs", "-j", help="Threads that check signatures.")] = 1,
+    jobs: Annotated[
+        int, typer.Option("--jobs", "-j", help="With 2, a second process checks signatures.")
+    ] = 1,
     as_json: Json = False,
 ) -> None:
     """Check an export's chain and signatures, and decide every command again."""
