@@ -26,6 +26,17 @@ def check_signed(what, payload, signatures, keys):
     envelope.verify(known, len(signatures))
 
 
+def canonical_hash(value):
+    text = json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def meaning(value):
+    if isinstance(value, dict):
+        return {k: meaning(v) for k, v in value.items() if k != "line" and v not in (None, [])}
+    return list(map(meaning, value)) if isinstance(value, list) else value
+
+
 def walk(lines):
     """The account's id, and each entry's hash and gate key."""
     previous = basis = "0" * 64
@@ -41,8 +52,10 @@ def walk(lines):
             roster["gate"] = body["gate"]
         assert payload["account"] == ("" if position == 1 else account)
         assert (entry["position"], entry["previous"], entry["basis"]) == (position, previous, basis)
-        content = json.dumps([kind, body], sort_keys=True, separators=(",", ":"))
-        assert entry["content"] == hashlib.sha256(content.encode()).hexdigest()[:32]
+        assert entry["content"] == canonical_hash([kind, body])[:32]
+        for event in entry["events"]:
+            if event["type"] == "amended":
+                assert event["digest"] == canonical_hash(meaning(body["mandate"]))
         signers = [roster[name] for name in entry["by"]]
         check_signed("command", command["payload"].encode(), command["signatures"], signers)
 
