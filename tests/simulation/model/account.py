@@ -20,11 +20,13 @@ def _dispatch(model, signers, request):
 
 def _submit(model, signers, request):
     task = _task(model, request["task"])
-    task["observed"] = request["claims"][0]["observed"]
+    task["observed"], task["received"] = request["claims"][0]["observed"], model.now
 
 
 def _accept(model, signers, task_id):
     task = _task(model, task_id)
+    if task["observed"] > task["received"]:
+        raise Refused("claim.future")
     if model.now - task["observed"] > timedelta(minutes=15):
         raise Refused("claim.stale")
     task["accepted"] = True
