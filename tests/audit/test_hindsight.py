@@ -58,7 +58,7 @@ def test_trades_are_judged_against_the_real_history(backtest, mandate, options, 
     done = backtest(mandate, f"--json {options}")
     assert changed(done) == expected
     assert (done.json["trades"], done.json["refused"]) == (5, len(expected))
-    assert done.status == (1 if expected else 0) and done.json["unjudged"] == []
+    assert done.status == 0 and done.json["unjudged"] == []
 
 
 def test_what_a_file_cannot_answer_is_named_and_not_judged(backtest):
@@ -128,7 +128,7 @@ def test_bad_input(backtest, mandate, options, trades, status, cause):
 def test_a_logs_orders_under_another_mandate(run, log):
     Path("tight").write_text("ceiling account $3,000")
     done = run(f"whatif tight {log} --json")
-    assert (done.status, done.json["orders"], done.json["refused"]) == (1, 6, 6)
+    assert (done.status, done.json["orders"], done.json["refused"]) == (0, 6, 6)
     rule = "ceiling.account"
     assert changed(done, "entry") == {14: (rule, "25"), **dict.fromkeys((18, 19, 39), (rule, "0"))}
 

@@ -44,7 +44,6 @@ def whatif(
     else:
         _print_found(found, mandate, "orders", "entry")
         _print_notes(found.notes)
-    raise typer.Exit(1 if found.changed else 0)
 
 
 @app.command(
@@ -109,7 +108,6 @@ def backtest(
             table(["row", "what it is"], skipped, title="Rows that are no trades", right=["row"])
             _print_rest(len(file.skipped))
         _print_notes(notes)
-    raise typer.Exit(1 if found.outcomes["refused"] else 0)
 
 
 def _compiled(path: str) -> "Mandate":
