@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from nacl.bindings import crypto_sign_open
 from peers import agreeing_peers
 from timing import Job, interleaved
 from workload import (
@@ -27,7 +28,9 @@ Samples = dict[str, list[float]]
 
 CASES = compliant(100)
 ORDERS = [order(case) for case in CASES]
+# The floors use the gate's own primitives: OpenSSL to sign, and libsodium to verify.
 _KEY = Ed25519PrivateKey.generate()
+_PUBLIC = _KEY.public_key().public_bytes_raw()
 
 
 def checks(folder: Path, rounds: int) -> Samples:
@@ -89,7 +92,6 @@ def submits(folder: Path, rounds: int) -> Samples:
     first = desk.agent.submit(ORDERS[0])
     close(first)
     entry, command = next(desk.owner.entries(first.entry - 1)).encode(), os.urandom(300)
-    public = _KEY.public_key()
     with closing(sqlite3.connect(folder / "floor.sqlite", isolation_level=None)) as database:
         database.executescript(
             "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON;"
@@ -97,7 +99,7 @@ def submits(folder: Path, rounds: int) -> Samples:
         )
 
         def floor(_: object) -> None:
-            public.verify(_KEY.sign(command), command)
+            crypto_sign_open(_KEY.sign(command) + command, _PUBLIC)
             _KEY.sign(entry)
             database.execute("INSERT INTO log (line) VALUES (?)", (entry,))
 
@@ -108,7 +110,7 @@ def submits(folder: Path, rounds: int) -> Samples:
 
 def audits(folder: Path, rounds: int) -> Samples:
     desk = new_desk(folder / "audits", MANDATE.replace("200000", "900000000"))
-    for number in range(1000):
+    for number in range(3000):
         trade(desk, number)
     log = folder / "log.jsonl"
     entries = audit.export(desk.owner, log)
@@ -120,6 +122,10 @@ def audits(folder: Path, rounds: int) -> Samples:
 
     def bare(count: int) -> None:
         for _ in range(count):
+            crypto_sign_open(signature + message, _PUBLIC)
+
+    def bare_openssl(count: int) -> None:
+        for _ in range(count):
             public.verify(signature, message)
 
     jobs = {
@@ -127,6 +133,7 @@ def audits(folder: Path, rounds: int) -> Samples:
         "audit_every_signature": verifying(every_signature=True),
         "audit_two_cores": verifying(jobs=2),
         "audit_floor": Job(bare, [entries], entries),
+        "openssl_verification": Job(bare_openssl, [entries], entries),
     }
     return interleaved(jobs, rounds)
 

@@ -14,6 +14,7 @@ TARGETS = {
     "build_and_check_vs_cedar": "at least 5",
     "submit_vs_floor": "at most 1.6",
     "audit_vs_floor": "at most 1.5",
+    "audit_vs_openssl_verification": "none",
     "check_growth": "at most 1.25",
 }
 
@@ -23,7 +24,7 @@ def measure(folder: Path, local_only: bool) -> dict[str, object]:
     from timing import summary
 
     samples = local.checks(folder, 60) | local.growth(folder, 60)
-    samples |= local.submits(folder, 20) | local.audits(folder, 5)
+    samples |= local.submits(folder, 20) | local.audits(folder, 3)
     throughput = None
     if not local_only:
         import remote
@@ -38,6 +39,7 @@ def measure(folder: Path, local_only: bool) -> dict[str, object]:
         "build_and_check_vs_cedar": cedar / median["build_and_check"],
         "submit_vs_floor": median["submit"] / median["submit_floor"],
         "audit_vs_floor": median["audit"] / median["audit_floor"],
+        "audit_vs_openssl_verification": median["audit"] / median["openssl_verification"],
         "check_growth": median["check_large"] / median["check_new"],
     }
     rounded = {name: round(ratio, 2) for name, ratio in ratios.items()}
@@ -61,10 +63,10 @@ def main() -> None:
         print(json.dumps(results, indent=2))
         return
     for name, target in TARGETS.items():
-        print(f"{name:28}{results[name]:8.2f}   target: {target}")
-    print(f"\n{'microseconds':28}{'median':>8}{'p99':>11}")
+        print(f"{name:32}{results[name]:8.2f}   target: {target}")
+    print(f"\n{'microseconds':32}{'median':>8}{'p99':>11}")
     for name, figures in results["microseconds"].items():
-        print(f"{name:28}{figures['median']:8.1f}{figures['p99']:11.1f}")
+        print(f"{name:32}{figures['median']:8.1f}{figures['p99']:11.1f}")
     for name, rate in (results["postgres_orders_per_second"] or {}).items():
         print(f"PostgreSQL, {name}: {rate} orders a second")
 
