@@ -142,3 +142,16 @@ def test_once_exits_with_one_when_the_broker_is_down(folder, monkeypatch):
 def test_a_wrong_call_says_what_to_change(folder, arguments, words):
     with pytest.raises(AuthorityError, match=words):
         invoke(*(folder if word == "DESK" else word for word in arguments.split()))
+
+
+def test_a_new_paper_venue_does_not_take_over_another_venues_positions(folder, tmp_path):
+    elsewhere = "--state", tmp_path / "elsewhere"
+    with connect(folder, "agent") as agent:
+        invoke("paper", "price", folder, "NVDA=120", *elsewhere)
+        agent.submit(buy(10, limit=120))
+        invoke("execute", folder, "--once", *elsewhere)
+        for command in (("execute", folder, "--once"), ("paper", "price", folder, "NVDA=1")):
+            with pytest.raises(AuthorityError, match="--state"):
+                invoke(*command)
+        assert not (folder / "venue").exists()
+        assert (agent.status().equity, agent.status().incidents) == (100_000, 0)

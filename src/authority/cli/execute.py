@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import signal
 import time
 from collections.abc import Iterator
@@ -97,7 +98,7 @@ def execute(
             raise InputError("--live and --broker-url are for a broker: name one with --venue")
         timing.setdefault("price_interval", PAPER_INTERVAL)
         timing["statement_interval"] = PAPER_INTERVAL
-        chosen: Venue = paper_venue(account, folder, prices, _percent(fee))
+        chosen: Venue = paper_venue(account, where, state, prices, _percent(fee))
     elif prices or fee:
         raise InputError("--prices and --fee are for the paper venue: leave them out")
     else:
@@ -119,15 +120,26 @@ def state_folder(account: "Account", where: str, given: Path | None) -> Path:
 
 
 def paper_venue(
-    account: "Account", folder: Path, prices: Path | None = None, fee: Decimal | None = None
+    account: "Account",
+    where: str,
+    state: Path | None,
+    prices: Path | None = None,
+    fee: Decimal | None = None,
 ) -> "PaperVenue":
     """A new paper account opens with the book's cash."""
-    from authority.venues.journal import claim
+    from authority.venues.journal import FILE, claim
     from authority.venues.paper import OPENING_CASH, PaperVenue
 
+    folder, feed = state_folder(account, where, state), account.feed()
+    holds = any(instrument.position for instrument in feed.instruments)
+    if holds and state is None and not os.path.exists(folder / FILE):
+        raise InputError(
+            "the book has positions, which a new paper venue would report as gone. Give the --venue"
+            " and --state with which the account has traded or, to start again with none, run"
+            f" `authority execute` with --state {folder}"
+        )
     claim(folder, account.id, PaperVenue.name)
-    cash = account.feed().cash
-    opening = OPENING_CASH if cash is None else cash
+    opening = OPENING_CASH if feed.cash is None else feed.cash
     return PaperVenue(folder, cash=opening, fee_percent=fee, prices=prices, clock=account.now)
 
 

@@ -69,7 +69,7 @@ def start(
         state = state_folder(account, str(folder), None)
         if not prices.exists():
             write_text(prices, _PRICES)
-        venue = paper_venue(account, state, prices)
+        venue = paper_venue(account, str(folder), None, prices)
         timing = {"price_interval": PAPER_INTERVAL, "statement_interval": PAPER_INTERVAL}
         with Executor(account, venue, state, **timing) as executor:
             executor.step()
@@ -135,7 +135,7 @@ def _venue(account: "Account", where: str, state: Path | None) -> "PaperVenue":
     from authority.venues.executor import require_venue_key
 
     require_venue_key(account)
-    return paper_venue(account, state_folder(account, where, state))
+    return paper_venue(account, where, state)
 
 
 def _introduce(folder: Path, prices: Path, as_json: bool) -> None:

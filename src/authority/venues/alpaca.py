@@ -41,6 +41,7 @@ class AlpacaVenue:
 
     # Alpaca allows 200 requests a minute, and finding an order with exits takes two.
     pace_seconds = 1.0
+    is_remote = True
 
     def __init__(
         self,

@@ -47,6 +47,9 @@ class AlpacaApi:
             # arguments can neither turn that off nor set a time-out.
             client._retry = 0
             client._session.request = partial(client._session.request, timeout=timeout_seconds)
+            # Over plain HTTP a proxy would read the credentials.
+            client._session.trust_env = not (url and url.lower().startswith("http:"))
+        self._no_data: tuple[float, str] = (float("-inf"), "")
 
     def get(self, path: str, **query: object) -> Any:
         return self._call(self.trading.get, path, query)
@@ -55,7 +58,15 @@ class AlpacaApi:
         self._call(getattr(self.trading, method), path, body)
 
     def market_data(self, version: str, path: str, **query: object) -> Any:
-        return self._call(partial(self.data.get, api_version=version), path, query)
+        """It has a rate limit of its own, which is no reason to hold up orders and cancels."""
+        until, message = self._no_data
+        if time.monotonic() >= until:
+            try:
+                return self._call(partial(self.data.get, api_version=version), path, query)
+            except BusyError as error:
+                message = str(error)
+                self._no_data = (time.monotonic() + error.wait_seconds, message)
+        raise VenueError(message)
 
     def activities(self, kinds: str, after: datetime) -> Iterator[dict[str, Any]]:
         """The account's history, newest first, fetching each page as it is reached."""

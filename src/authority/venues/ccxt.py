@@ -40,6 +40,7 @@ class CcxtVenue:
     """Credentials come from CCXT_API_KEY, CCXT_SECRET and, for OKX, CCXT_PASSWORD."""
 
     pace_seconds = 0.5
+    is_remote = True
 
     def __init__(
         self,

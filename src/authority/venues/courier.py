@@ -2,20 +2,22 @@
 
 1. The venue is asked about the client id before anything else is done, every time.
 2. Only the terms of a verified permit are sent, and only after the attempt is on disk.
-3. An attempt whose outcome is unknown is never repeated.
+3. An attempt whose outcome is unknown is never repeated. A permit that is older than the journal
+   counts as one: an executor whose journal was lost may have sent it.
 4. A reservation is freed only on the venue's word: it has finished the order, or has no such order
    when a request could no longer be on its way.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from decimal import Decimal
 
 from authority.core.events import Admitted, ReplacementAdmitted
-from authority.core.values import EXIT_SUFFIX
+from authority.core.values import EXIT_SUFFIX, Side
 from authority.core.views import OpenOrder
-from authority.errors import DamagedLogError
+from authority.errors import DamagedLogError, InputError, UnavailableError
 from authority.venues.journal import Attempt, Journal, Tracked, client_id
 from authority.venues.protocol import (
     ZERO,
@@ -35,6 +37,8 @@ from mandate.numbers import plain
 IN_FLIGHT = timedelta(seconds=60)
 # How long an order that never arrived is still looked for, to cancel it if it does.
 WATCHED = timedelta(hours=1)
+
+_OPPOSITE: dict[Side, Side] = {"buy": "sell", "sell": "buy"}
 
 
 class Courier:
@@ -62,9 +66,7 @@ class Courier:
             # The feed's terms still serve to ask about it: it may have gone out before the gate's
             # key was rotated.
             refusal = f"its permit does not verify: {error.reason}"
-        side = terms.side
-        if refusal and order.is_exit:
-            side = "sell" if side == "buy" else "buy"
+        side = _OPPOSITE[terms.side] if refusal and order.is_exit else terms.side
         ticket = Ticket(
             client_id=client_id(self._account.id, name, order.permit, admitted),
             symbol=terms.symbol,
@@ -82,13 +84,35 @@ class Courier:
                 order=name,
                 ticket=ticket,
                 admitted=admitted,
-                sending=Attempt(client_id=ticket.client_id, refusal=refusal),
+                sending=self._attempt(ticket.client_id, order.permit, admitted, refusal),
                 taken=order.is_exit or order.filled > 0,
             )
         )
 
     def tend(self, tracked: Tracked) -> bool:
         """Do what the order needs now. False if the venue has fills that cannot be booked yet."""
+        try:
+            return self._follow(tracked)
+        except BusyError:
+            raise
+        except (UnavailableError, InputError):
+            # A history that cannot be read or booked must not keep a halt from the broker.
+            order = self._book.open(tracked.order)
+            if order and order.cancel_requested:
+                with suppress(RejectedError):
+                    self._venue.cancel(tracked.ticket)
+            raise
+
+    def _attempt(
+        self, name: str, permit: int, admitted: datetime, refusal: str | None = None
+    ) -> Attempt:
+        beginning = self._journal.beginning
+        # Both, because a log that was restored from a backup uses a position again.
+        if self._venue.is_remote and permit <= beginning.entry and admitted <= beginning.time:
+            return Attempt(client_id=name, started=beginning.time)
+        return Attempt(client_id=name, refusal=refusal)
+
+    def _follow(self, tracked: Tracked) -> bool:
         placed = self._venue.find(tracked.ticket)
         if placed is None and self._send(tracked):
             placed = self._venue.find(tracked.ticket)
@@ -175,7 +199,10 @@ class Courier:
             self._journal.forget(tracked)
         elif attempt.started and feed.time - attempt.started >= IN_FLIGHT:
             if order:
-                self._close(order, ZERO, "it never reached the venue, and is not sent again")
+                why = "it never reached the venue, and is not sent again"
+                if attempt.started == self._journal.beginning.time:
+                    why = "the venue does not have it, and it is older than the executor's journal"
+                self._close(order, ZERO, why)
             elif feed.time - attempt.started >= WATCHED:
                 self._journal.forget(tracked)
 
@@ -199,11 +226,11 @@ class Courier:
             self._close(exit_order, total(placed.exit_fills), "no longer working at the venue")
 
     def _report_fills(self, tracked: Tracked, order: str, leg: str, fills: Sequence[Fill]) -> None:
-        cumulative = ZERO
+        ticket, cumulative = tracked.ticket, ZERO
         for fill in fills:
             cumulative += fill.quantity
             # However the venue names it, a fill is the step up to one cumulative quantity.
-            name = f"{tracked.ticket.client_id}:{leg}{plain(cumulative)}"
+            name = f"{ticket.client_id}:{leg}{plain(cumulative)}"
             if name in tracked.reported_fills:
                 continue
             # A statement is made only with every fill before it booked. So this one is not in the
@@ -213,6 +240,9 @@ class Courier:
                 self._account.report_fill(
                     name,
                     order=order,
+                    # So that it is booked even if a restored log has no such order.
+                    symbol=ticket.symbol,
+                    side=_OPPOSITE[ticket.side] if leg else ticket.side,
                     quantity=fill.quantity,
                     price=fill.price,
                     fee=fill.fee,
@@ -231,7 +261,10 @@ class Courier:
             self._book.open(tracked.order + EXIT_SUFFIX),
         )
         # An order that works at the venue with nothing reserved for it must not stay there.
-        unwanted = order.cancel_requested if order else total(placed.fills) < ticket.quantity
+        if order:
+            unwanted = order.cancel_requested or placed.terms_id in tracked.abandoned
+        else:
+            unwanted = placed.terms_id != ticket.client_id or total(placed.fills) < ticket.quantity
         cancels = [self._venue.cancel] if placed.open and unwanted else []
         if placed.exit_open and exit_order and exit_order.cancel_requested:
             cancels.append(self._venue.cancel_exit)
@@ -250,7 +283,7 @@ class Courier:
         if pending is None or name is None:
             return False
         if tracked.replacing is None or tracked.replacing.client_id != name:
-            tracked.replacing = Attempt(client_id=name)
+            tracked.replacing = self._attempt(name, pending.permit, pending.admitted)
         attempt = tracked.replacing
         if not attempt.started and not attempt.refusal:
             try:
@@ -270,6 +303,9 @@ class Courier:
                         return True
         lost = attempt.started and self._book.feed.time - attempt.started >= IN_FLIGHT
         if attempt.refusal or lost:
+            if attempt.started and name not in tracked.abandoned:
+                tracked.abandoned.append(name)
+                self._journal.save(tracked)
             self._book.booked(self._account.report_replaced(order.id, rejected=True))
             why = attempt.refusal or "the venue did not carry it out"
             log.warning("%s stands, and its replacement is rejected: %s", order.id, why)

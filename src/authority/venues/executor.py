@@ -15,7 +15,7 @@ from authority.core.values import EXIT_SUFFIX
 from authority.core.views import Feed
 from authority.errors import InputError, NotPermittedError, UnavailableError
 from authority.venues.courier import Courier
-from authority.venues.journal import Journal, Tracked
+from authority.venues.journal import Beginning, Journal, Tracked
 from authority.venues.marks import Marks
 from authority.venues.protocol import BusyError, Venue
 from authority.venues.reporting import Follower, log
@@ -51,7 +51,8 @@ class Executor:
         self._account = account
         self._book = book = Follower(account)
         self._pace = timedelta(seconds=venue.pace_seconds)
-        self._journal = journal = Journal(Path(state), account.id, venue.name)
+        now = Beginning(entry=book.feed.entry, time=book.feed.time)
+        self._journal = journal = Journal(Path(state), account.id, venue.name, now)
         self._courier = Courier(book, venue, journal, deadline)
         self._marks = Marks(book, venue, price_interval)
         self._statements = Statements(book, venue, journal, statement_interval)

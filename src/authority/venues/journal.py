@@ -42,6 +42,8 @@ class Tracked(BaseModel):
     admitted: datetime
     sending: Attempt
     replacing: Attempt | None = None
+    # The client ids of replacements that were requested, and then reported rejected.
+    abandoned: list[str] = []
     # The venue has acknowledged it, or shown it.
     taken: bool = False
     reported_fills: list[str] = []
@@ -52,6 +54,13 @@ class Transfers(BaseModel):
 
     checked: datetime
     seen: dict[str, datetime] = {}
+
+
+class Beginning(BaseModel):
+    """Where the log stood when the journal was made. It cannot say what was sent before that."""
+
+    entry: int
+    time: datetime
 
 
 class _Owner(BaseModel):
@@ -74,7 +83,7 @@ def claim(folder: Path, account: str, venue: str) -> None:
 class Journal:
     """The journal in `folder`, which one executor at a time may hold."""
 
-    def __init__(self, folder: Path, account: str, venue: str) -> None:
+    def __init__(self, folder: Path, account: str, venue: str, now: Beginning) -> None:
         self._path = folder / FILE
         claim(folder, account, venue)
         # The system drops this lock when the process dies, so none is ever left behind.
@@ -87,6 +96,8 @@ class Journal:
             self.close()
             raise InputError(f"another executor is running on {folder}: stop it first") from None
         with shelf(self._path) as records:
+            self.beginning = records.get(Beginning, "beginning") or now
+            records.put(self.beginning, "beginning")
             self.orders = records.all(Tracked, "order")
             self.transfers = records.get(Transfers, "transfers")
 

@@ -68,6 +68,7 @@ class PaperVenue:
 
     name = "paper"
     pace_seconds = 0.0
+    is_remote = False
 
     def __init__(
         self,

@@ -133,6 +133,10 @@ class Venue(Protocol):
     def pace_seconds(self) -> float:
         """The pause between two routine `find` calls that keeps within the rate limit."""
 
+    @property
+    def is_remote(self) -> bool:
+        """Whether a request can still be on its way when the process that made it is gone."""
+
     def check(self, ticket: Ticket) -> None:
         """Raise `RejectedError` for an order that cannot go out as permitted. Sends nothing."""
 
