@@ -18,7 +18,7 @@ app = typer.Typer()
     "mcp",
     rich_help_panel="Services",
     epilog=examples(
-        "authority mcp desk --key agent", "authority mcp http://127.0.0.1:8000 --key worker.key"
+        "authority mcp desk --key agent", "authority mcp http://127.0.0.1:8470 --key worker.key"
     ),
 )
 @on_account("agent")

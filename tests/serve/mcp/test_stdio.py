@@ -123,7 +123,16 @@ def test_without_a_script_the_configuration_runs_this_interpreter(folder, monkey
 
 
 @pytest.mark.parametrize(
-    "url", ["postgresql://me:hunter2@localhost/db", "postgresql:///db?password=hunter2"]
+    "url",
+    [
+        "postgresql://me:hunter2@localhost/db",
+        "postgresql://me:a#hunter2@localhost/db",
+        "postgresql://me:a?hunter2@localhost/db",
+        "postgresql://me:a/hunter2@localhost/db",
+        "postgresql://me:[hunter2@localhost/db",
+        "postgresql:///db?password=hunter2",
+        "postgresql:///db#1?pass%77ord=hunter2",
+    ],
 )
 def test_a_password_is_never_put_in_the_configuration(folder, url):
     with pytest.raises(InputError, match="pgpass") as raised:

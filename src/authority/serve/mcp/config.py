@@ -1,10 +1,11 @@
 """What an MCP client needs to start the server: absolute paths, and no secret."""
 
 import os
+import re
 import sys
 import sysconfig
 from pathlib import Path
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import unquote
 
 from authority.core.views import Principal
 from authority.errors import InputError
@@ -48,8 +49,9 @@ def client_config(
 
 
 def _check_no_password(url: str) -> None:
-    parts = urlsplit(url)
-    if parts.password or any("password" in name for name in parse_qs(parts.query)):
+    # Not `urlsplit`: it ends the password at a # or a ?, where libpq reads on.
+    rest = url.partition("://")[2]
+    if ":" in rest.rpartition("@")[0] or re.search("[?&][a-z]*password=", unquote(rest)):
         raise InputError(
             "the URL holds a password, which does not belong in a client's configuration: leave it"
             " out and keep it in ~/.pgpass, or give the URL of an `authority serve` gate"
