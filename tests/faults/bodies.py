@@ -25,6 +25,7 @@ def examples(desk, number):
     member = {"name": f"new{number}", "role": "owner", "key": Key.generate().public}
     proposal = next((each.id for each in desk.auditor.proposals()), "none")
     placed = next((each.id for each in status.orders if not each.is_exit), "o")
+    permits = {each.id: each.permit for each in status.orders}
     held = next(({"order": each.id, "hash": each.hash} for each in status.held), None)
     task = desk.auditor.tasks(limit=1)[-1].task.task
     order = {"id": f"o{number}", "side": "buy", "quantity": "2", "symbol": "NVDA", "limit": "100"}
@@ -52,6 +53,7 @@ def examples(desk, number):
         "prices": {"prices": {"NVDA": "100", "MSFT": "101"}, "time": now, "times": {"MSFT": now}},
         "fill": {"id": f"f{number}", "order": placed, "symbol": "NVDA", "side": "buy"}
         | {"quantity": "1", "price": "100", "fee": "0.5", "time": now},
+        "sending": {"order": placed, "permit": permits.get(placed, 1)} | {"executor": "e"},
         "replaced": {"order": placed, "rejected": False},
         "closed": {"order": placed, "filled": "1", "reason": "Cancelled"},
         "transfer": {"amount": "100", "time": now, "id": f"x{number}"},

@@ -9,6 +9,7 @@ import pytest
 from authority.venues.protocol import VenueError
 from tests.venues.alpaca_broker import AlpacaBroker
 from tests.venues.broker import Refusal
+from tests.venues.floor import Floor
 from tests.venues.tickets import only, ticket
 
 
@@ -159,3 +160,27 @@ def test_credentials_for_this_machine_go_through_no_proxy(broker, monkeypatch):
         monkeypatch.setenv("http_proxy", proxy.url)
         assert broker.venue().prices([broker.symbol])
         assert proxy.requests == []
+
+
+@only("binance")
+def test_two_executors_with_their_own_journals_send_once(floor, broker, tmp_path, caplog):
+    """The second has asked and found nothing; then the first sends, and the order fills."""
+    with closing(Floor(floor.desk, broker, tmp_path / "second")) as second:
+        venue = broker.venue()
+        check = venue.check
+
+        def overtaken(ticket):
+            floor.run(seconds=0)
+            broker.trade(100)
+            check(ticket)
+
+        venue.check = overtaken
+        second.restart(venue=venue)
+        floor.buy()
+        second.run()
+        broker.trade(100)
+        second.run()
+        floor.run()
+    assert (broker.taken, floor.reserved) == (1, {})
+    assert "another executor has taken its permit" in caplog.text
+    floor.assert_book_is_the_venues()

@@ -94,6 +94,8 @@ def _by_venue(body: c.Body, step: Step) -> str:
             text = " ".join(filter(None, what)) + _figures(("fee", fill.fee or None))
             again = " (seen before)" * (step.entry.outcome == "accepted" and fill is body)
             return f"{body.order or 'no order'}: {text}{again}"
+        case c.Sending():
+            return f"{body.order}: permit {body.permit} taken by executor {body.executor}"
         case c.Closed():
             return _because(body.order + _figures(("filled", body.filled)), body.reason)
         case c.Replaced():

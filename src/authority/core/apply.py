@@ -161,6 +161,7 @@ _APPLIERS: dict[type, Callable[[State, Any, Entry], None]] = {
     e.Abstained: _only_recorded,
     e.PriceWanted: _price_wanted,
     e.Marked: booking.marked,
+    e.PermitTaken: booking.permit_taken,
     e.Filled: booking.filled,
     e.OrderClosed: booking.closed,
     e.ReplacementSettled: booking.replacement_settled,

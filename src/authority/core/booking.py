@@ -86,6 +86,10 @@ def marked(state: State, event: e.Marked, entry: Entry) -> None:
             set_mark(holding, price, event.time)
 
 
+def permit_taken(state: State, event: e.PermitTaken, entry: Entry) -> None:
+    state.archive.put(f"permit/{event.permit}", event.executor)
+
+
 def filled(state: State, event: e.Filled, entry: Entry) -> None:
     book = state.book
     _remember(state, f"fill/{event.fill}", event.digest)

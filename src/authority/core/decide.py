@@ -103,6 +103,8 @@ def _by_kind(
             return reports.fill(state, body, now)
         case c.Prices():
             return reports.prices(state, body, now)
+        case c.Sending():
+            return reports.sending(state, body)
         case c.Closed():
             return reports.closed(state, body)
         case c.Cancel():

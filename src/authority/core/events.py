@@ -143,6 +143,12 @@ class Marked(Frozen):
     time: Instant
 
 
+class PermitTaken(Frozen):
+    type: Literal["permit_taken"] = "permit_taken"
+    permit: int
+    executor: str
+
+
 class Filled(Frozen):
     """`digest` stands for the content, by which a repeat is known."""
 
@@ -285,6 +291,7 @@ Event = Annotated[
     | Abstained
     | PriceWanted
     | Marked
+    | PermitTaken
     | Filled
     | OrderClosed
     | ReplacementSettled

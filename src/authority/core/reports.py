@@ -6,13 +6,14 @@ from decimal import Decimal
 
 from authority.core.answers import Refusal, Verdict, accepted
 from authority.core.book import Book
-from authority.core.commands import Closed, Fill, Prices, Replaced, Statement, Transfer
+from authority.core.commands import Closed, Fill, Prices, Replaced, Sending, Statement, Transfer
 from authority.core.events import (
     Event,
     Filled,
     IncidentRaised,
     Marked,
     OrderClosed,
+    PermitTaken,
     ReplacementSettled,
     Stated,
     Transferred,
@@ -32,6 +33,18 @@ def prices(state: State, body: Prices, now: datetime) -> Verdict:
         time = _arrived((body.times or {}).get(symbol, body.time), now)
         by_time.setdefault(time, {})[state.book.mandate.resolve(symbol)] = price
     return accepted(*(Marked(prices=marks, time=time) for time, marks in sorted(by_time.items())))
+
+
+def sending(state: State, body: Sending) -> Verdict:
+    taken_by = state.archive.get(f"permit/{body.permit}")
+    if taken_by == body.executor:
+        return accepted()
+    if taken_by is not None:
+        raise Refusal("conflict", "Another executor has taken this permit. Run only one.")
+    order = open_order(state, body.order)
+    if body.permit not in (order.permit, order.replacement and order.replacement.permit):
+        raise Refusal("unknown", f"Entry {body.permit} is no permit of {order.id}.")
+    return accepted(PermitTaken(permit=body.permit, executor=body.executor))
 
 
 def fill(state: State, body: Fill, now: datetime) -> Verdict:

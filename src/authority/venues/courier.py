@@ -1,7 +1,8 @@
 """Takes one order from its permit to the venue, and what became of it back to the book.
 
 1. The venue is asked about the client id before anything else is done, every time.
-2. Only the terms of a verified permit are sent, and only after the attempt is on disk.
+2. Only the terms of a verified permit are sent, and only after the gate has given the permit to
+   this executor and the attempt is on disk.
 3. An attempt whose outcome is unknown is never repeated. A permit that is older than the journal
    counts as one: an executor whose journal was lost may have sent it.
 4. A reservation is freed only on the venue's word: it has finished the order, or has no such order
@@ -14,6 +15,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from decimal import Decimal
 
+from authority.core.commands import Sending
 from authority.core.events import Admitted, ReplacementAdmitted
 from authority.core.values import EXIT_SUFFIX, Side
 from authority.core.views import OpenOrder
@@ -137,6 +139,8 @@ class Courier:
         except RejectedError as error:
             attempt.refusal = str(error)
             return False
+        if not self._take(tracked, attempt):
+            return False
         attempt.refusal = self._obstacle(tracked.order, tracked.admitted)
         if attempt.refusal:
             return False
@@ -145,6 +149,26 @@ class Courier:
             self._journal.save(tracked)
             log.info("%s sent: %s", tracked.order, _described(ticket))
         return True
+
+    def _take(self, tracked: Tracked, attempt: Attempt, *, replacing: bool = False) -> bool:
+        """False if another executor has the permit, which makes it an attempt of unknown outcome.
+
+        Some brokers take a client id again once its order has filled, so only the gate can keep
+        two executors from both sending.
+        """
+        order = self._book.open(tracked.order)
+        if order is None or not self._venue.is_remote:
+            return True
+        permit = (order.replacement if replacing and order.replacement else order).permit
+        name = self._journal.beginning.executor
+        decision = self._account.send(Sending(order=order.id, permit=permit, executor=name))
+        if decision.rules != ["conflict"]:
+            self._book.booked(decision)
+            return True
+        log.warning("%s: another executor has taken its permit; stop one of the two", order.id)
+        attempt.started = self._account.now()
+        self._journal.save(tracked)
+        return False
 
     def _obstacle(self, name: str, admitted: datetime, *, replacing: bool = False) -> str | None:
         # Read afresh, so that a halt overtakes whatever has not left yet.
@@ -285,7 +309,8 @@ class Courier:
         if tracked.replacing is None or tracked.replacing.client_id != name:
             tracked.replacing = self._attempt(name, pending.permit, pending.admitted)
         attempt = tracked.replacing
-        if not attempt.started and not attempt.refusal:
+        untried = not attempt.started and not attempt.refusal
+        if untried and self._take(tracked, attempt, replacing=True):
             try:
                 permit = self._account.permit(pending.permit)
                 terms = permit.terms

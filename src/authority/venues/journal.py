@@ -1,11 +1,12 @@
 """What the executor must not forget in a crash: above all, what it may already have sent."""
 
 import hashlib
+import secrets
 import sqlite3
 from datetime import UTC, datetime
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from authority.errors import InputError
 from authority.venues.protocol import Ticket
@@ -61,6 +62,8 @@ class Beginning(BaseModel):
 
     entry: int
     time: datetime
+    # The name under which this journal's executor takes permits at the gate.
+    executor: str = Field(default_factory=lambda: secrets.token_hex(8))
 
 
 class _Owner(BaseModel):

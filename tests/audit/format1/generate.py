@@ -12,7 +12,7 @@ from pathlib import Path
 
 from authority import Account, Key, Order, create_account
 from authority.audit import export
-from authority.core.commands import Transition
+from authority.core.commands import Sending, Transition
 from authority.folder import open_gate
 from authority.link import LocalLink
 
@@ -109,7 +109,8 @@ def _trade(owner, agent, venue):
     assert owner.approve(owner.status().held[0])
     assert venue.report_fill("f1", order="fitted", quantity=20, price=119, fee=1)
     assert venue.report_fill("f2", order="fitted", quantity=30, price=120)
-    assert agent.submit(_buy("small", 10, 118))
+    small = agent.submit(_buy("small", 10, 118))
+    assert venue.send(Sending(order="small", permit=small.entry, executor="desk-1"))
     assert agent.replace("small", limit=119)
     assert venue.report_replaced("small")
     assert agent.cancel("small")

@@ -22,6 +22,7 @@ from authority.core.commands.reports import (
     Position,
     Prices,
     Replaced,
+    Sending,
     Statement,
     Transfer,
 )
@@ -70,6 +71,7 @@ __all__ = [
     "Resume",
     "Revoke",
     "Rotate",
+    "Sending",
     "Source",
     "Sources",
     "Statement",
@@ -86,7 +88,7 @@ BODIES: dict[str, type[Body]] = {
     for body in (
         *(Found, Amend, Enroll, Revoke, Rotate, Halt, Resume, Approve, Dismiss),
         *(Order, Check, Replace, Cancel, Abstain),
-        *(Prices, Fill, Closed, Replaced, Statement, Transfer),
+        *(Prices, Sending, Fill, Closed, Replaced, Statement, Transfer),
         *(Dispatch, Submit, Draft, Accept, Transition, Summarise, Propose, Comment),
     )
 }

@@ -17,7 +17,7 @@ from authority.core.values import (
     Reference,
     Side,
 )
-from mandate.controls import Frozen
+from mandate.controls import Count, Frozen
 from mandate.numbers import NotNegative, Number, Positive
 from mandate.symbols import Symbol
 from mandate.times import Instant
@@ -48,6 +48,15 @@ class Prices(_ByVenue):
     prices: BySymbol[Positive]
     time: Instant | None = None
     times: BySymbol[Instant] | None = None
+
+
+class Sending(_ByVenue):
+    """An executor takes a permit for itself, before it sends it to the broker."""
+
+    kind = "sending"
+    order: Reference
+    permit: Count
+    executor: Reference
 
 
 class Fill(_ByVenue):
