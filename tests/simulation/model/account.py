@@ -25,10 +25,12 @@ def _submit(model, signers, request):
 
 def _accept(model, signers, task_id):
     task = _task(model, task_id)
-    if task["observed"] > task["received"]:
-        raise Refused("claim.future")
-    if model.now - task["observed"] > timedelta(minutes=15):
-        raise Refused("claim.stale")
+    findings = {
+        "claim.future": task["observed"] > task["received"],
+        "claim.stale": model.now - min(task["observed"], task["received"]) > timedelta(minutes=15),
+    }
+    if any(findings.values()):
+        raise Refused(*filter(findings.get, findings))
     task["accepted"] = True
 
 
