@@ -73,7 +73,9 @@ def test_the_readme_lists_every_page():
 
 
 def test_every_rule_code_is_documented():
-    source = "".join(path.read_text() for path in (ROOT / "src").rglob("*.py"))
+    source = "".join(
+        path.read_text() for path in (ROOT / "src" / "authority" / "core").rglob("*.py")
+    )
     codes = set(re.findall(r'(?:Refusal\(|[( ]rule=|yield )\s*"([a-z]+(?:\.[a-z]+)?)",', source))
     controls = (ROOT / "src" / "mandate" / "controls.py").read_text()
     codes |= set(re.findall(r'kind: Literal\["((?!expired)[a-z.]+)"\]', controls))

@@ -40,8 +40,8 @@ def test_an_export_replaces_no_other_file(desk, tmp_path):
 def test_the_commands_export_and_checkpoint(run, story, log, tmp_path):
     desk, lines = story / "desk", log.read_bytes().splitlines(keepends=True)
     (tmp_path / "log").write_bytes(b"".join(lines[:9]))
-    assert run(f"export {desk} log --json").json["entries"] == 39
-    assert run(f"checkpoint {desk} c.json --json").json["size"] == 39
+    assert run(f"export {desk} log --json").json["entries"] == 40
+    assert run(f"checkpoint {desk} c.json --json").json["size"] == 40
     assert run(f"checkpoint {desk} c.json").status == 2
     assert json.loads(run(f"checkpoint {desk}").out) == json.loads(
         (tmp_path / "c.json").read_text()

@@ -29,7 +29,7 @@ def test_its_folder_opens_from_the_snapshot_and_takes_a_command(tmp_path, caplog
     folder = shutil.copytree(FIXTURE / "desk", tmp_path / "desk")
     shutil.copy(FIXTURE / "checkpoint.json", folder)
     with closing(open_store("log.sqlite", folder)) as store:
-        assert 26 in store.saved(ACCOUNT)
+        assert 25 in store.saved(ACCOUNT)
     with caplog.at_level(logging.WARNING), connect(folder, "owner") as owner:
         assert list(owner.entries()) == (FIXTURE / "log.jsonl").read_text().splitlines()
         book = owner.status()

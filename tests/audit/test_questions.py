@@ -39,7 +39,7 @@ def test_every_kind_has_a_summary_in_every_form(run, story, log):
     assert {each["kind"] for each in found if each["summary"]} == set(BODIES)
     assert records(run(f"log {story / 'desk'} --json")) == found
     rows = list(csv.DictReader(io.StringIO(run(f"log {log} --csv").out)))
-    assert len(rows) == 39 and (rows[12]["rules"], rows[12]["fit"]) == ("ceiling.account", "66")
+    assert len(rows) == 40 and (rows[12]["rules"], rows[12]["fit"]) == ("ceiling.account", "66")
     assert "[ceiling.account, fit 66] big: buy 100 NVDA limit 120" in run(f"log {log}").out
 
 
@@ -63,8 +63,8 @@ def test_a_workers_text_stays_text(run, desk, tmp_path):
         ("log {} --symbol ???", "not a symbol"),
         ("log {} --since yesterday", "--since"),
         ("log {} --csv --json", "not both"),
-        ("at {} 40", "from 1 to 39"),
-        ("at {} 0", "from 1 to 39"),
+        ("at {} 41", "from 1 to 40"),
+        ("at {} 0", "from 1 to 40"),
         ("at {} 2026-01-01T00:00Z", "founded"),
         ("at {} 2026-03-09T14:00", "no timezone"),
         ("explain {} nothing", "no order nothing"),
@@ -103,8 +103,8 @@ def test_a_difference_is_a_warning(run, desk, tmp_path):
         ("32", 32, 3, "8000", "5929", 7),
         # The temporary mandate has ended between two entries.
         ("2026-03-09T14:10Z", 38, 2, "15000", "5929", 6),
-        ("2027-01-01T00:00Z", 39, 2, "15000", "8329", 6),
-        ("", 39, 2, "15000", "8329", 6),
+        ("2027-01-01T00:00Z", 40, 2, "15000", "8329", 6),
+        ("", 40, 2, "15000", "8329", 6),
     ],
 )
 def test_as_of(run, log, when, entry, version, ceiling, exposure, principals):
@@ -146,7 +146,11 @@ def test_an_order_is_traced_from_its_evidence_to_its_fills(run, log):
 
 @pytest.mark.parametrize(
     ("order", "state", "entries"),
-    [("big", "refused", [13]), ("small", "closed", [18, 19, 20, 21, 22]), ("open", "open", [39])],
+    [
+        ("big", "refused", [13]),
+        ("small", "closed", [18, 19, 20, 21, 22]),
+        ("open", "open", [39, 40]),
+    ],
 )
 def test_the_fate_of_an_order(run, log, order, state, entries):
     found = run(f"explain {log} {order} --json").json

@@ -35,8 +35,8 @@ def test_the_report_has_every_part(run, story, log):
     assert run(f"report {log} --checkpoint {story}/checkpoint.json").status == 0
     page = Page()
     for words in (
-        "Verified: 39 entries",
-        "covers 25 of the 39",
+        "Verified: 40 entries",
+        "covers 25 of the 40",
         "$8,329 highest exposure",
         "Version 2 looser signed by owner, owner2",
         "- ceiling account $8,000 + ceiling account $15,000",

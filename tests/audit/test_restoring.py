@@ -25,15 +25,15 @@ def test_a_restored_account_has_the_same_bytes_and_goes_on(story, log, gate_key,
     found = restore(tmp_path / "windows", tmp_path / "desk", gate_key=gate_key)
     assert found and lines_of(tmp_path / "desk", story) == log.read_text().splitlines()
     with closing(open_store("log.sqlite", tmp_path / "desk")) as store:
-        assert list(store.saved(found.account)) == [39]
+        assert list(store.saved(found.account)) == [40]
     with connect(tmp_path / "desk", story / "desk/keys/agent.key") as agent:
-        assert agent.cancel("open").entry == 40
+        assert agent.cancel("open").entry == 41
 
 
 def test_without_the_gates_key_it_can_only_be_read(story, log, tmp_path):
     assert restore(log, tmp_path / "desk")
     with connect(tmp_path / "desk", story / "desk/keys/agent.key") as agent:
-        assert agent.status().entry == 39
+        assert agent.status().entry == 40
         with pytest.raises(InputError, match="private key"):
             agent.cancel("open")
 

@@ -32,7 +32,7 @@ def test_a_whole_log_verifies_and_says_what_it_could_not_establish(story, log):
     assert "whose log" in found.caveats[0] and "cut off" in found.caveats[1]
 
     found = verify(log, account=found.account.upper(), checkpoint=story / "checkpoint.json")
-    assert found and len(found.caveats) == 1 and "covers 25 of the 39" in str(found)
+    assert found and len(found.caveats) == 1 and "covers 25 of the 40" in str(found)
 
 
 def test_nothing_is_left_open_with_the_id_and_a_checkpoint_of_the_head(desk, tmp_path):
@@ -84,9 +84,9 @@ def test_two_jobs_find_what_one_does(desk, tmp_path, monkeypatch, damage):
         (lambda lines: lines[1:], 1),
         (lambda lines: lines[:7] + lines[8:], 8),
         (lambda lines: lines[:8] + lines[7:], 9),
-        (lambda lines: [*lines, lines[-1]], 40),
+        (lambda lines: [*lines, lines[-1]], 41),
         (lambda lines: [*lines[:7], lines[8], lines[7], *lines[9:]], 8),
-        (lambda lines: [*lines[:-1], lines[-1][:200]], 39),
+        (lambda lines: [*lines[:-1], lines[-1][:200]], 40),
         (lambda lines: [], 1),
         (lambda lines: [b"", b" "], 1),
         (lambda lines: [b"time,symbol"], 1),
@@ -192,7 +192,7 @@ def test_unusable_arguments_raise(log, tmp_path):
 
 def test_the_command_exits_0_1_and_2(run, log, tmp_path):
     done = run(f"verify {log} --json --jobs 2 --every-signature")
-    assert (done.status, done.json["verified"], done.json["entries"]) == (0, True, 39)
+    assert (done.status, done.json["verified"], done.json["entries"]) == (0, True, 40)
     done = run(f"verify {saved(tmp_path, [])} --json")
     assert (done.status, done.json["fault"]["entry"]) == (1, 1)
     assert run("verify none.jsonl").status == 2

@@ -30,7 +30,9 @@ def test_every_admitted_buy_leaves_exposure_within_the_ceiling(tmp_path):
         entry = json.loads(line)["entry"]
         body = json.loads(entry["command"]["payload"])["body"]
         if entry["kind"] == "statement":
-            held = Counter({s: Fraction(p["quantity"]) for s, p in body["positions"].items()})
+            held = Counter(
+                {s: Fraction(p["quantity"]) for s, p in body.get("positions", {}).items()}
+            )
         elif entry["kind"] == "fill":
             order = waiting.pop(body["order"])
             held[order["symbol"]] += Fraction(body["quantity"]) * (-1) ** (order["side"] == "sell")

@@ -3,11 +3,20 @@ import os
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from urllib.parse import quote
 
 import pytest
 
-from authority import InputError, Key, UnavailableError, audit, connect, create_account
+from authority import (
+    DamagedLogError,
+    InputError,
+    Key,
+    UnavailableError,
+    audit,
+    connect,
+    create_account,
+)
 from authority.folder import open_store
 from tests.desk import buy
 from tests.serve.cluster import PASSWORD, sql
@@ -200,8 +209,11 @@ def test_accounts_do_not_wait_on_each_other(agent, database, outsider):
 def test_nothing_follows_an_entry_that_the_database_has_lost(agent, database):
     last = agent.submit(buy(1, limit=100)).entry
     sql(database, "DELETE FROM entries WHERE originator_version = %s", last)
-    with pytest.raises(UnavailableError, match="lost entries"):
+    with pytest.raises(DamagedLogError, match="removed or changed"):
         agent.submit(buy(1, limit=100))
+    # The database holds to that too, should it lose the entry after the gate has looked.
+    with closing(open_store(database)) as store, pytest.raises(UnavailableError, match="lost"):
+        store.append(agent.id, last + 1, b"line")
     assert sql(database, "SELECT max(originator_version) FROM entries") == [(last - 1,)]
 
 

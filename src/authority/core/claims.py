@@ -98,7 +98,8 @@ class _Checker:
         own = claim.stated or claim.received
         observed = own if source and source.private else claim.observed
         if self._is_stale(observed):
-            what, fix = ("source", "Quote a newer one") if observed < own else ("claim", "Renew it")
+            sourced = observed < min(own, claim.received)
+            what, fix = ("source", "Quote a newer one") if sourced else ("claim", "Renew it")
             limit = duration_text(self._task.fresh_seconds)
             message = f"The {what} dates from {instant_text(observed)}, over {limit} ago. {fix}."
             yield "claim.stale", message, ()

@@ -78,7 +78,8 @@ def write(target):
         assert agent.submit(_buy("halted", 1, 120)).rules == ["halted"]
         assert owner.resume("Reconciled.", **both)
         clock.now += timedelta(minutes=5)
-        assert agent.submit(_buy("open", 20, 120))
+        permit = agent.submit(_buy("open", 20, 120)).entry
+        assert venue.send(Sending(order="open", permit=permit, executor="desk-1"))
         export(auditor, target / "log.jsonl")
     # Closing the last connection folds the write-ahead log into the one file.
     with closing(sqlite3.connect(folder / "log.sqlite")) as database:
@@ -109,8 +110,7 @@ def _trade(owner, agent, venue):
     assert owner.approve(owner.status().held[0])
     assert venue.report_fill("f1", order="fitted", quantity=20, price=119, fee=1)
     assert venue.report_fill("f2", order="fitted", quantity=30, price=120)
-    small = agent.submit(_buy("small", 10, 118))
-    assert venue.send(Sending(order="small", permit=small.entry, executor="desk-1"))
+    assert agent.submit(_buy("small", 10, 118))
     assert agent.replace("small", limit=119)
     assert venue.report_replaced("small")
     assert agent.cancel("small")
