@@ -91,13 +91,17 @@ class Stage:
         self._sent += 1
         command_id = f"auto-{self._sent}"
         body = self._body(step, command_id, newcomer)
-        if step.expect.outcome != "refused":
-            BODIES[step.kind].model_validate(body)
+        try:
+            # As a client signs it: other spellings of the same order are the same command.
+            text = BODIES[step.kind].model_validate(body).signed_form()
+        except ValueError:
+            if step.expect.outcome != "refused":
+                raise
+            text = json.dumps(body, separators=(",", ":"))
         if step.kind == "order":
             command_id = order_command_id(str(body["id"]))
         elif step.kind == "dispatch":
             command_id = f"task:{body['task']}"
-        text = json.dumps(body, separators=(",", ":"))
         expires = self._gate.now() + _VALIDITY
         payload = envelopes.command_payload(self.id, command_id, step.kind, expires, text)
         signatures = tuple(envelopes.signature(payload, self._key(name)) for name in step.by)

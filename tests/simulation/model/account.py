@@ -137,9 +137,12 @@ class Model:
         signers = [name for name in signers if name in self.owners] or signers[:1]
         if self.now > signed + VALIDITY:
             raise Refused("command.expired")
+        content = step[kind]
+        if kind == "order":
+            content = content | {"symbol": spelled(content["symbol"])}
         earlier = [each for each in self.answered if each[0] == command_id]
         for _, sender, request, answer in earlier:
-            if (sender, request) == (signers[0], step[kind]):
+            if (sender, request) == (signers[0], content):
                 return answer
         if kind != "check":
             self.logged = self.now
@@ -154,5 +157,5 @@ class Model:
         except Refused as refusal:
             answer = Answer("refused", frozenset(refusal.args))
         if kind != "check" and "quorum" not in answer.rules:
-            self.answered.append((command_id, signers[0], step[kind], answer))
+            self.answered.append((command_id, signers[0], content, answer))
         return answer
