@@ -1,7 +1,7 @@
 """Opening and auditing at 100,000 and 1,000,000 entries: python benchmarks/scale.py [SIZE...].
 
 One account trades at an entry a second, so its 24-hour turnover window is full at both sizes. Each
-figure comes from a new process. It takes about a quarter of an hour and 4 GB of disk.
+figure comes from a new process. It needs 5 GB, and a quarter of an hour with TMPDIR in memory.
 """
 
 import json
@@ -19,7 +19,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from local import ORDERS, trade
-from workload import MANDATE, new_desk
+from workload import MANDATE, desk_of, new_desk
 
 from authority import audit, connect
 
@@ -30,16 +30,19 @@ TAIL = 500
 
 def build(folder: Path, sizes: list[int]) -> None:
     now, entries = START, 2
-    desk = new_desk(folder / "growing", MANDATE.replace("200000", "9" * 12), clock=lambda: now)
+    growing = folder / "growing"
+    new_desk(growing, MANDATE.replace("200000", "9" * 12), clock=lambda: START).owner.close()
     for size in sizes:
-        while entries < size + TAIL:
-            now = START + timedelta(seconds=entries)
-            trade(desk, entries)
-            entries += 5
-        audit.export(desk.owner, folder / f"{size}.jsonl")
-        shutil.copytree(folder / "growing", folder / str(size))
-    desk.owner.close()
-    shutil.rmtree(folder / "growing")
+        with connect(growing, "owner", clock=lambda: now) as owner:  # noqa: B023 (it must move)
+            desk = desk_of(owner, growing)
+            while entries < size + TAIL:
+                now = START + timedelta(seconds=entries)
+                trade(desk, entries)
+                entries += 5
+            audit.export(owner, folder / f"{size}.jsonl")
+        # Only when it is closed: opening a database's file drops this process's locks on it.
+        shutil.copytree(growing, folder / str(size))
+    shutil.rmtree(growing)
 
 
 def opening(folder: Path, size: int) -> dict[str, float]:

@@ -96,13 +96,17 @@ class Desk(NamedTuple):
     venue: Account
 
 
-def new_desk(folder: Path, mandate: str = MANDATE, **options: object) -> Desk:
-    owner = create_account(folder, mandate, **options)
+def desk_of(owner: Account, folder: Path) -> Desk:
     agent, venue = (
         owner.acting_as(Key.load(folder / "keys" / f"{name}.key")) for name in ("agent", "venue")
     )
-    venue.report_prices(dict.fromkeys(ALLOW, 100))
     return Desk(owner, agent, venue)
+
+
+def new_desk(folder: Path, mandate: str = MANDATE, **options: object) -> Desk:
+    desk = desk_of(create_account(folder, mandate, **options), folder)
+    desk.venue.report_prices(dict.fromkeys(ALLOW, 100))
+    return desk
 
 
 def desk_in_state(folder: Path, case: Case | None = None, **options: object) -> Desk:
