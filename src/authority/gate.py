@@ -198,8 +198,8 @@ class Gate:
         return member
 
     def _inputs(self, command: Command) -> decide.Inputs:
-        """Compiling and sorting take time, so they come before any lock, and only for a role
-        that could send this command.
+        """Compiling and sorting take time, so they come before any lock. Only an owner's text is
+        worth compiling.
         """
         role = self._member(command.keys[0]).role
         if BODIES[command.kind].needs[0] == "amend" and role != "owner" and len(command.keys) == 1:

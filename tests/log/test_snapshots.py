@@ -118,3 +118,17 @@ def test_rotating_the_gates_key_retires_its_snapshots(desk, new_one_kept):
         sql(desk, "DELETE FROM snapshots WHERE originator_version > 2")
     desk.reopen()
     assert desk.owner.status().halt == bystander.status().halt == "all"
+
+
+def test_opening_reads_no_page_for_the_trades_after_a_snapshot(busy, monkeypatch):
+    busy.gate.save_snapshot()
+    monkeypatch.setattr(snapshots, "INTERVAL", 1000)
+    busy.owner.resume("r")
+    assert busy.agent.submit(buy(2, limit=90, id="late", stop_loss=80))
+    for name in ("a", "b"):
+        busy.venue.report_fill(name, order="late", quantity=1, price=90)
+    busy.venue.report_transfer(1, id="t")
+    read = []
+    monkeypatch.setattr(snapshots.Snapshots, "_read_page", lambda _, name: read.append(name) or b"")
+    busy.reopen()
+    assert (busy.gate.seen()[0], read) == (23, [])

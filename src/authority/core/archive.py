@@ -26,15 +26,16 @@ class Archive:
 
     def get(self, key: str) -> str | None:
         """The value that was last put under a key."""
-        label = key.encode()
-        number = crc32(label) & _SHELF_MASK
-        if self._unread and (page := _PAGES[number & 0xFF]) in self._unread:
-            self._shelve(page)
-        shelf = self._shelves.get(number)
-        if shelf is None or (start := shelf.rfind(b"\n%b\t" % label)) < 0:
+        shelf, marker = self._shelf_of(key)
+        if (start := shelf.rfind(marker)) < 0:
             return None
-        start += len(label) + 2
+        start += len(marker)
         return shelf[start : shelf.index(b"\n", start)].decode()
+
+    def every(self, key: str) -> list[str]:
+        """All the values that were put under a key, so that adding one needs no reading."""
+        shelf, marker = self._shelf_of(key)
+        return [rest.partition(b"\n")[0].decode() for rest in shelf.split(marker)[1:]]
 
     def put(self, key: str, value: str) -> None:
         label = key.encode()
@@ -70,6 +71,14 @@ class Archive:
         archive.saved(names, read)
         archive._unread = set(archive._saved_names.intersection(_PAGES))
         return archive
+
+    def _shelf_of(self, key: str) -> tuple[bytes | bytearray, bytes]:
+        """The key's shelf, and what stands there before each of its values."""
+        label = key.encode()
+        number = crc32(label) & _SHELF_MASK
+        if self._unread and (page := _PAGES[number & 0xFF]) in self._unread:
+            self._shelve(page)
+        return self._shelves.get(number, b""), b"\n%b\t" % label
 
     def _page(self, name: str) -> bytes:
         stored = self._read_saved(name) if name in self._saved_names else b""

@@ -1,4 +1,7 @@
-"""Applies the events that move the book."""
+"""Applies the events that move the book.
+
+The usual ones only add to the archive. Reading it would make opening slower as the log grows.
+"""
 
 from datetime import datetime
 from decimal import Decimal
@@ -8,6 +11,7 @@ from authority.core.book import set_mark
 from authority.core.entry import Entry
 from authority.core.holding import ZERO, BookOrder, Holding, Replacement
 from authority.core.state import State
+from authority.core.values import EXIT_SUFFIX
 from authority.core.windows import Move
 from mandate.numbers import plain
 
@@ -92,7 +96,7 @@ def permit_taken(state: State, event: e.PermitTaken, entry: Entry) -> None:
 
 def filled(state: State, event: e.Filled, entry: Entry) -> None:
     book = state.book
-    _remember(state, f"fill/{event.fill}", event.digest)
+    state.archive.put(f"fill/{event.fill}", event.digest)
     units = event.quantity if event.side == "buy" else -event.quantity
     order = state.filling(event.order)
     with book.changing(event.symbol) as holding:
@@ -113,7 +117,10 @@ def filled(state: State, event: e.Filled, entry: Entry) -> None:
         else:
             state.retire(order)
         if order.has_exits:
-            _open_exit(state, holding, order)
+            _open_exit(state, holding, order, is_first=is_open and not order.exit_began)
+            order.exit_began = True
+        elif order.is_exit and (parent := book.orders.get(order.id.removesuffix(EXIT_SUFFIX))):
+            parent.exit_began = True
 
 
 def stated(state: State, event: e.Stated, entry: Entry) -> None:
@@ -128,14 +135,9 @@ def stated(state: State, event: e.Stated, entry: Entry) -> None:
 
 def transferred(state: State, event: e.Transferred, entry: Entry) -> None:
     if event.transfer:
-        _remember(state, f"transfer/{event.transfer}", plain(event.amount))
+        state.archive.put(f"transfer/{event.transfer}", plain(event.amount))
     _moved(state, Move(event.time, "", ZERO, ZERO, event.amount), entry.time)
     state.standing.losses.transfer(event.amount, event.time)
-
-
-def _remember(state: State, key: str, content: str) -> None:
-    before = state.archive.get(key)
-    state.archive.put(key, f"{before} {content}" if before else content)
 
 
 def _moved(state: State, move: Move, now: datetime) -> bool:
@@ -160,9 +162,9 @@ def _put_back(state: State, holding: Holding, order: BookOrder) -> None:
         state.retire(order)
 
 
-def _open_exit(state: State, holding: Holding, parent: BookOrder) -> None:
+def _open_exit(state: State, holding: Holding, parent: BookOrder, *, is_first: bool) -> None:
     exit_order = parent.exit()
-    before = state.order(exit_order.id)
+    before = None if is_first else state.order(exit_order.id)
     if before:
         exit_order.filled, exit_order.cost = before.filled, before.cost
         if before.id in state.book.orders:

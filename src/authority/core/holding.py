@@ -56,6 +56,8 @@ class BookOrder:
     revoked: bool = False
     # The venue has closed it, but has stated fills that are not booked yet.
     closing: bool = False
+    # Its exit has been opened or filled before.
+    exit_began: bool = False
 
     @property
     def most(self) -> Decimal:

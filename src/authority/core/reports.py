@@ -62,8 +62,8 @@ def fill(state: State, body: Fill, now: datetime) -> Verdict:
     what = body.order or f"{squashed(symbol)} {side}"
     content = f"{what} {plain(body.quantity)} {plain(body.price)}"
     digest = hashlib.sha256(content.encode()).hexdigest()[:16]
-    seen = state.archive.get(f"fill/{body.id}")
-    if seen and digest in seen.split():
+    seen = state.archive.every(f"fill/{body.id}")
+    if digest in seen:
         return accepted()
 
     causes = {}
@@ -142,8 +142,8 @@ def statement(state: State, body: Statement, now: datetime) -> Verdict:
 
 
 def transfer(state: State, body: Transfer, now: datetime) -> Verdict:
-    seen = state.archive.get(f"transfer/{body.id}") if body.id else None
-    if seen and plain(body.amount) in seen.split():
+    seen = state.archive.every(f"transfer/{body.id}") if body.id else []
+    if plain(body.amount) in seen:
         return accepted()
     causes = {}
     if seen:
