@@ -49,6 +49,8 @@ def mcp(folder: Path, rounds: int) -> Samples:
         async with Client(StdioServerParameters(command=command, args=arguments)) as client:
             for number in range(rounds * len(CASES)):
                 terms = fields(CASES[number % len(CASES)])
+                # The server stops an order that repeats a recent one's terms.
+                terms["quantity"] += f".{number:04}"
                 for tool, more in (("check", {}), ("submit", {"id": f"o{number}"})):
                     start = time.perf_counter_ns()
                     await client.call_tool(tool, terms | more)
