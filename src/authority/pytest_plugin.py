@@ -43,7 +43,7 @@ class ScenarioItem(pytest.Item):
 
     def runtest(self) -> None:
         from authority.scenarios import run_scenario
-        from mandate import printable
+        from mandate.terminal import printable
 
         try:
             result = run_scenario(self.scenario)

@@ -9,9 +9,8 @@ if TYPE_CHECKING:
     from mandate.diagnostics import Diagnostic, MandateError
     from mandate.diff import Change, Diff, diff_mandates
     from mandate.editing import with_statement
-    from mandate.files import FileError, decode, read_text, write_text
+    from mandate.files import FileError, read_text
     from mandate.formatter import format_mandate
-    from mandate.terminal import printable
 
 __all__ = [
     "Change",
@@ -22,13 +21,10 @@ __all__ = [
     "MandateError",
     "check_mandate",
     "compile_mandate",
-    "decode",
     "diff_mandates",
     "format_mandate",
-    "printable",
     "read_text",
     "with_statement",
-    "write_text",
 ]
 
 # Names load on first use, so that reading compiled controls never pays for the parser.
@@ -41,13 +37,10 @@ _HOMES = {
     "MandateError": "diagnostics",
     "check_mandate": "compiler",
     "compile_mandate": "compiler",
-    "decode": "files",
     "diff_mandates": "diff",
     "format_mandate": "formatter",
-    "printable": "terminal",
     "read_text": "files",
     "with_statement": "editing",
-    "write_text": "files",
 }
 
 # Hidden from type checkers, which would otherwise accept any name.

@@ -7,8 +7,9 @@ from typing import get_args
 import pytest
 from lark import Lark
 
-from mandate import Mandate, check_mandate, compile_mandate, decode, diff_mandates, format_mandate
+from mandate import Mandate, check_mandate, compile_mandate, diff_mandates, format_mandate
 from mandate.controls import Control
+from mandate.files import decode
 from mandate.parser import grammar
 from tests.mandate.texts import BASE, EVERYTHING, SAMPLES
 

@@ -1,6 +1,8 @@
 import pytest
 
-from mandate import FileError, printable, read_text, write_text
+from mandate import FileError, read_text
+from mandate.files import write_text
+from mandate.terminal import printable
 
 
 @pytest.mark.parametrize(

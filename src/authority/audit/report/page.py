@@ -23,7 +23,8 @@ from authority.core.charter import Version
 from authority.core.records import Evidence
 from authority.core.state import State
 from authority.errors import InputError
-from mandate import Diff, diff_mandates, write_text
+from mandate import Diff, diff_mandates
+from mandate.files import write_text
 from mandate.numbers import ARITHMETIC, money
 from mandate.roles import SUBJECTS
 
