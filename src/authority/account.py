@@ -298,7 +298,7 @@ class Account:
             tools=tools,
             parent=parent,
         )
-        return self.send(body, id=f"task:{body.task}")
+        return self.send(body, id=c.task_command_id(body.task))
 
     def check_draft(
         self, task: str, draft: str | Claims, *, sources: Sources | None = None

@@ -7,7 +7,7 @@ from typing import Any
 
 from authority.account import Account
 from authority.core.answers import Decision
-from authority.core.commands import BODIES, order_command_id
+from authority.core.commands import BODIES, order_command_id, task_command_id
 from authority.core.entry import NO_HASH, Envelope
 from authority.folder import LOG, keyring
 from authority.founding import found_account
@@ -101,7 +101,7 @@ class Stage:
         if step.kind == "order":
             command_id = order_command_id(str(body["id"]))
         elif step.kind == "dispatch":
-            command_id = f"task:{body['task']}"
+            command_id = task_command_id(str(body["task"]))
         expires = self._gate.now() + _VALIDITY
         payload = envelopes.command_payload(self.id, command_id, step.kind, expires, text)
         signatures = tuple(envelopes.signature(payload, self._key(name)) for name in step.by)

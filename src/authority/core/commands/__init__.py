@@ -81,6 +81,7 @@ __all__ = [
     "Transfer",
     "Transition",
     "order_command_id",
+    "task_command_id",
 ]
 
 BODIES: dict[str, type[Body]] = {
@@ -98,6 +99,11 @@ DRY_RUNS = frozenset({Check.kind, Draft.kind})
 def order_command_id(order_id: str) -> str:
     """The command id under which clients send an order, so that sending it twice is a retry."""
     return f"order:{order_id}"
+
+
+def task_command_id(task: str) -> str:
+    """The same for a dispatch."""
+    return f"task:{task}"
 
 
 @dataclass(slots=True)

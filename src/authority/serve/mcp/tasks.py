@@ -164,7 +164,7 @@ def _submission(caller: Caller, view: TaskView) -> Iterator[str]:
 def dispatch(caller: Caller, given: Dispatch) -> Reply:
     body = c.Dispatch.model_validate(dict(given) | {"sources": _by_name(given.sources)})
     return answer(
-        caller.account.send(body, id=f"task:{body.task}"),
+        caller.account.send(body, id=c.task_command_id(body.task)),
         accepted=f"The task {body.task} is with {body.to}. `tasks` shows when it has submitted.",
         refused="Nothing was dispatched. A mended task needs a new id.",
     )
