@@ -51,6 +51,47 @@ def test_a_venue_that_cannot_be_set_up_says_why(make, words):
         make()
 
 
+def unconnected(name, **options):
+    """Making a venue connects to nothing."""
+    if name == "alpaca":
+        return AlpacaVenue(environment=ENVIRONMENT, **options)
+    return CcxtVenue(name, environment=ENVIRONMENT, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "url", "words"),
+    [
+        *((name, "https://proxy.invalid", "needs --live") for name in ("alpaca", *EXCHANGES)),
+        ("alpaca", "https://api.alpaca.markets", "needs --live.*https://paper-api.alpaca.markets"),
+        ("alpaca", "https://paper-api.alpaca.markets.invalid", "needs --live"),
+        ("alpaca", "https://paper-api.alpaca.markets:8443", "needs --live"),
+        ("alpaca", "https://localhost.invalid", "needs --live"),
+        ("binance", "https://api.binance.com", "needs --live.*https://testnet.binance.vision"),
+        ("binance", "https://paper-api.alpaca.markets", "needs --live"),
+        ("alpaca", "https://paper-api.alpaca.markets@broker.invalid", "no user"),
+        ("alpaca", "http://broker.invalid\\@127.0.0.1", "no user"),
+        ("okx", "http://127.0.0.1?to=broker.invalid", "query"),
+        ("okx", "", "https://HOST"),
+    ],
+)
+def test_without_live_no_address_that_may_hold_money_is_taken(name, url, words):
+    with pytest.raises(InputError, match=words):
+        unconnected(name, url=url)
+
+
+def test_which_addresses_are_taken():
+    def addresses(**options):
+        api = unconnected("alpaca", **options)._api
+        return api.trading._base_url, api.data._base_url
+
+    assert addresses(url="https://Paper-API.alpaca.markets:443/") == addresses()
+    assert addresses(url="http://[::1]:9000/") == ("http://[::1]:9000",) * 2
+    assert addresses(url="https://proxy.invalid/a", live=True) == ("https://proxy.invalid/a",) * 2
+    # OKX's sandbox is its live address with a header.
+    client = unconnected("okx", url="https://www.okx.com")._client
+    assert client.headers["x-simulated-trading"] == "1"
+
+
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "ccxt", None)
     monkeypatch.setitem(sys.modules, "alpaca.trading.client", None)

@@ -59,7 +59,10 @@ def execute(
         bool, typer.Option("--live", help="Trade real money, not in the broker's sandbox.")
     ] = False,
     broker_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="Reach the broker at this address instead.")
+        str | None,
+        typer.Option(
+            metavar="URL", help="Reach the broker here instead. Another machine needs --live."
+        ),
     ] = None,
     state: State = None,
     deadline: Annotated[
@@ -94,7 +97,7 @@ def execute(
     if price_interval is not None:
         timing["price_interval"] = _duration(price_interval, "--price-interval")
     if venue == "paper":
-        if live or broker_url:
+        if live or broker_url is not None:
             raise InputError("--live and --broker-url are for a broker: name one with --venue")
         timing.setdefault("price_interval", PAPER_INTERVAL)
         timing["statement_interval"] = PAPER_INTERVAL

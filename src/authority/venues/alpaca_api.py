@@ -32,12 +32,13 @@ class AlpacaApi:
     ) -> None:
         trading = require("alpaca.trading.client", "alpaca")
         rest = require("alpaca.common.rest", "alpaca")
+        own = rest.BaseURL.TRADING_LIVE if live else rest.BaseURL.TRADING_PAPER
+        url = wire.endpoint(url, own.value, live=live)
         self._refusal = rest.APIError
         self._secrets = [
             wire.credential(environment, name)
             for name in ("APCA_API_KEY_ID", "APCA_API_SECRET_KEY")
         ]
-        url = wire.endpoint(url) if url else None
         self.trading = trading.TradingClient(
             *self._secrets, paper=not live, raw_data=True, url_override=url
         )

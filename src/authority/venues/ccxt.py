@@ -69,18 +69,17 @@ class CcxtVenue:
         client.number = str
         # At debug level ccxt would log its request headers, which hold the key.
         client.logger = logging.Logger("ccxt", logging.WARNING)
+        if not live:
+            client.set_sandbox_mode(True)
+        apis = client.urls["api"]
+        own = urlsplit(client.implode_hostname(apis.get("private") or apis["rest"]))
+        if base := wire.endpoint(url, f"https://{own.netloc}", live=live):
+            client.urls["api"] = {api: base + urlsplit(apis[api]).path for api in apis}
         self._secrets = []
         for field, variable in _VARIABLES.items():
             if client.requiredCredentials[field]:
                 self._secrets.append(wire.credential(environment, variable))
                 setattr(client, field, self._secrets[-1])
-        if not live:
-            client.set_sandbox_mode(True)
-        if url:
-            base = wire.endpoint(url)
-            client.urls["api"] = {
-                api: base + urlsplit(address).path for api, address in client.urls["api"].items()
-            }
         self._markets: dict[str, Json] = {}
         self._histories: dict[tuple[str, str, Decimal], tuple[Fill, ...]] = {}
         self._unpriced: set[str] = set()

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from decimal import Decimal, localcontext
-from urllib.parse import urlsplit
 
 from authority.errors import InputError
 from authority.venues.protocol import ZERO, VenueError
@@ -13,6 +12,13 @@ from mandate.numbers import ARITHMETIC, to_decimal
 TIMEOUT_SECONDS = 10.0
 # A history that never ends is a fault at the venue, not something to follow for ever.
 MAX_PAGES = 200
+
+# Narrower than a URL, so that no HTTP library can read another host out of it than this does.
+_ADDRESS = re.compile(
+    r"(?P<scheme>https?)://(?P<host>[a-z0-9.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?(/[\w./~%-]*)?",
+    re.ASCII | re.IGNORECASE,
+)
+_LOOPBACK = ("127.0.0.1", "[::1]", "localhost")
 
 
 def credential(environment: Mapping[str, str], name: str) -> str:
@@ -25,16 +31,29 @@ def credential(environment: Mapping[str, str], name: str) -> str:
     return value
 
 
-def endpoint(url: str) -> str:
-    """An address that stands in for the broker's. Credentials never travel in the clear."""
-    try:
-        parts = urlsplit(url)
-        local = parts.scheme == "http" and parts.hostname in ("127.0.0.1", "::1", "localhost")
-        if local or (parts.scheme == "https" and parts.hostname):
-            return url.rstrip("/")
-    except ValueError:
-        pass
-    raise InputError("a broker's address must be https://, or http:// on this machine")
+def endpoint(url: str | None, own: str, *, live: bool) -> str | None:
+    """The address that stands in for `own`, the broker's in this mode. None if it is the same.
+
+    Credentials never travel in the clear, and without `live` never to a host that may hold money.
+    """
+    if url is None:
+        return None
+    address = _ADDRESS.fullmatch(url)
+    local = address is not None and address["host"].lower() in _LOOPBACK
+    if address is None or not (local or address["scheme"].lower() == "https"):
+        raise InputError(
+            "a broker's address is https://HOST, or http://127.0.0.1:PORT on this machine, with"
+            " no user, password or query"
+        )
+    url = url.rstrip("/")
+    if url.lower().removesuffix(":443") == own:
+        return None
+    if not (live or local):
+        raise InputError(
+            f"{address['host']} may trade real money, so it needs --live. Without that, use {own}"
+            " by leaving out --broker-url, or a test server on this machine"
+        )
+    return url
 
 
 def scrubbed(text: str, secrets: Iterable[str]) -> str:
