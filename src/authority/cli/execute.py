@@ -137,9 +137,9 @@ def paper_venue(
     holds = any(instrument.position for instrument in feed.instruments)
     if holds and state is None and not os.path.exists(folder / FILE):
         raise InputError(
-            "the book has positions, which a new paper venue would report as gone. Give the --venue"
-            " and --state with which the account has traded or, to start again with none, run"
-            f" `authority execute` with --state {folder}"
+            "the book has positions, which a new paper venue does not hold. Give the --venue and"
+            " --state with which the account has traded or, to start again with none, report that"
+            " with `authority statement`"
         )
     claim(folder, account.id, PaperVenue.name)
     opening = OPENING_CASH if feed.cash is None else feed.cash

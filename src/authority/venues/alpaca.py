@@ -53,6 +53,7 @@ class AlpacaVenue:
     ) -> None:
         self.name = "alpaca (live)" if live else "alpaca (paper)"
         self._api = AlpacaApi(environment, live, url, timeout_seconds)
+        self.access = self._api.access
         self._listing = lru_cache(maxsize=4096)(self._fetch_listing)
         self._history = FillHistory(self._api)
 

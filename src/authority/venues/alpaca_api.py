@@ -39,6 +39,7 @@ class AlpacaApi:
             wire.credential(environment, name)
             for name in ("APCA_API_KEY_ID", "APCA_API_SECRET_KEY")
         ]
+        self.access = wire.access(own.value, url, self._secrets[0])
         self.trading = trading.TradingClient(
             *self._secrets, paper=not live, raw_data=True, url_override=url
         )

@@ -80,6 +80,7 @@ class CcxtVenue:
             if client.requiredCredentials[field]:
                 self._secrets.append(wire.credential(environment, variable))
                 setattr(client, field, self._secrets[-1])
+        self.access = wire.access(self.name, base, client.apiKey)
         self._markets: dict[str, Json] = {}
         self._histories: dict[tuple[str, str, Decimal], tuple[Fill, ...]] = {}
         self._unpriced: set[str] = set()

@@ -6,7 +6,8 @@
 3. An attempt whose outcome is unknown is never repeated. A permit that is older than the journal
    counts as one: an executor whose journal was lost may have sent it.
 4. A reservation is freed only on the venue's word: it has finished the order, or has no such order
-   when a request could no longer be on its way.
+   when a request could no longer be on its way. That it has none says nothing of a permit that
+   another executor took, which may have gone to another venue.
 """
 
 from collections.abc import Callable, Sequence
@@ -92,7 +93,7 @@ class Courier:
         )
 
     def tend(self, tracked: Tracked) -> bool:
-        """Do what the order needs now. False if the venue has fills that cannot be booked yet."""
+        """Do what the order needs now. False if the venue has not accounted for all of it."""
         try:
             return self._follow(tracked)
         except BusyError:
@@ -105,13 +106,22 @@ class Courier:
                     self._venue.cancel(tracked.ticket)
             raise
 
+    def is_reserved(self, tracked: Tracked) -> bool:
+        return any(map(self._book.open, (tracked.order, tracked.order + EXIT_SUFFIX)))
+
+    def may_be_out(self, tracked: Tracked) -> bool:
+        """Whether this executor or another may have sent the order."""
+        attempt = tracked.sending
+        tried = attempt.started and not attempt.inherited and not attempt.refusal
+        return bool(tracked.taken or tried or not self._take(tracked, attempt))
+
     def _attempt(
         self, name: str, permit: int, admitted: datetime, refusal: str | None = None
     ) -> Attempt:
         beginning = self._journal.beginning
         # Both, because a log that was restored from a backup uses a position again.
         if self._venue.is_remote and permit <= beginning.entry and admitted <= beginning.time:
-            return Attempt(client_id=name, started=beginning.time)
+            return Attempt(client_id=name, started=beginning.time, inherited=True)
         return Attempt(client_id=name, refusal=refusal)
 
     def _follow(self, tracked: Tracked) -> bool:
@@ -120,7 +130,7 @@ class Courier:
             placed = self._venue.find(tracked.ticket)
         if placed is None:
             self._missing(tracked)
-            return True
+            return tracked.sending.ours is not False or not self.is_reserved(tracked)
         self._report(tracked, placed)
         if self._instruct(tracked, placed) and (after := self._venue.find(tracked.ticket)):
             placed = after
@@ -154,19 +164,23 @@ class Courier:
         """False if another executor has the permit, which makes it an attempt of unknown outcome.
 
         Some brokers take a client id again once its order has filled, so only the gate can keep
-        two executors from both sending.
+        two executors from both sending. Paper takes permits too, or a broker's executor would
+        close what is working there.
         """
         order = self._book.open(tracked.order)
-        if order is None or not self._venue.is_remote:
-            return True
+        if order is None or attempt.ours is not None:
+            return attempt.ours is not False
         permit = (order.replacement if replacing and order.replacement else order).permit
         name = self._journal.beginning.executor
         decision = self._account.send(Sending(order=order.id, permit=permit, executor=name))
         if decision.rules != ["conflict"]:
             self._book.booked(decision)
+            attempt.ours = True
             return True
-        log.warning("%s: another executor has taken its permit; stop one of the two", order.id)
-        attempt.started = self._account.now()
+        # Before that, the other is most likely the one whose journal was lost.
+        if self._journal.access == self._venue.access:
+            log.warning("%s: another executor has taken its permit; run only one", order.id)
+        attempt.ours, attempt.started = False, attempt.started or self._account.now()
         self._journal.save(tracked)
         return False
 
@@ -206,8 +220,9 @@ class Courier:
         """The venue says that it has no such order."""
         feed, attempt = self._book.feed, tracked.sending
         order = self._book.open(tracked.order)
+        waited = feed.time - (attempt.started or feed.time)
         if tracked.taken:
-            if order or self._book.open(tracked.order + EXIT_SUFFIX):
+            if self.is_reserved(tracked):
                 log.warning(
                     "%s: the venue took it as %s and now does not know it. It stays reserved: check"
                     " the credentials, or settle it with `authority closed`",
@@ -216,19 +231,29 @@ class Courier:
                 )
             else:
                 self._journal.forget(tracked)
+        elif not attempt.refusal and waited < IN_FLIGHT:
+            return
+        elif order and not self._take(tracked, attempt):
+            log.warning(
+                "%s: another executor may have sent it as %s, which %s does not know. It stays"
+                " reserved: check --venue, --live and the credentials, or settle it with"
+                " `authority closed`",
+                tracked.order,
+                attempt.client_id,
+                self._venue.name,
+            )
         elif attempt.refusal:
             if order:
                 verdict = "rejected" if attempt.started else "not sent"
                 self._close(order, ZERO, f"{verdict}: {attempt.refusal}")
             self._journal.forget(tracked)
-        elif attempt.started and feed.time - attempt.started >= IN_FLIGHT:
-            if order:
-                why = "it never reached the venue, and is not sent again"
-                if attempt.started == self._journal.beginning.time:
-                    why = "the venue does not have it, and it is older than the executor's journal"
-                self._close(order, ZERO, why)
-            elif feed.time - attempt.started >= WATCHED:
-                self._journal.forget(tracked)
+        elif order:
+            why = "it never reached the venue, and is not sent again"
+            if attempt.inherited:
+                why = "the venue does not have it, and it is older than the executor's journal"
+            self._close(order, ZERO, why)
+        elif waited >= WATCHED:
+            self._journal.forget(tracked)
 
     def _report(self, tracked: Tracked, placed: Placed) -> None:
         """Report fills, then a replacement that took effect, then what is finished."""

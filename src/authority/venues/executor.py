@@ -18,6 +18,7 @@ from authority.venues.courier import Courier
 from authority.venues.journal import Beginning, Journal, Tracked
 from authority.venues.marks import Marks
 from authority.venues.protocol import BusyError, Venue
+from authority.venues.recognition import Recognition
 from authority.venues.reporting import Follower, log
 from authority.venues.statements import SECOND_LOOK, Statements
 from mandate.numbers import ARITHMETIC
@@ -54,6 +55,7 @@ class Executor:
         now = Beginning(entry=book.feed.entry, time=book.feed.time)
         self._journal = journal = Journal(Path(state), account.id, venue.name, now)
         self._courier = Courier(book, venue, journal, deadline)
+        self._recognition = Recognition(book, venue, journal, self._courier)
         self._marks = Marks(book, venue, price_interval)
         self._statements = Statements(book, venue, journal, statement_interval)
         # The wishes that each order had when it was last looked at, longest ago first.
@@ -102,6 +104,8 @@ class Executor:
         for order in feed.orders:
             with self._surviving(order.id):
                 self._courier.adopt(order)
+        if not self._recognised():
+            return
         wishes = _wishes(feed)
         for tracked in self._due(wishes, feed.time):
             self._tend(tracked)
@@ -111,6 +115,12 @@ class Executor:
             self._statements.reconcile(self._book_every_fill)
         with self._surviving("prices"):
             self._marks.refresh()
+
+    def _recognised(self) -> bool:
+        with self._surviving("the venue"):
+            self._recognition.require()
+            return True
+        return False
 
     def _due(self, wishes: dict[str, Wishes], now: datetime) -> list[Tracked]:
         """Whatever is new, cancels first; then the others in turn, as the rate limit allows."""

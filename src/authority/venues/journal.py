@@ -31,6 +31,10 @@ class Attempt(BaseModel):
 
     client_id: str
     started: datetime | None = None
+    # Its permit is older than the journal, which therefore cannot say that it was not made.
+    inherited: bool = False
+    # Whether the gate gave its permit to this executor or to another. None until it is asked.
+    ours: bool | None = None
     # Why it certainly did not happen, and will not be tried.
     refusal: str | None = None
 
@@ -68,17 +72,19 @@ class Beginning(BaseModel):
 
 class _Owner(BaseModel):
     account: str
-    venue: str
+    # None until a venue has shown that it is the book's.
+    venue: str | None = None
+    access: str | None = None
 
 
 def claim(folder: Path, account: str, venue: str) -> None:
-    """Tie a folder to one account and venue. Another venue would know none of its orders."""
+    """Tie a folder to its account, and refuse another venue than the one that it has served."""
     with shelf(folder / FILE) as records:
-        owner = records.get(_Owner, "owner") or _Owner(account=account, venue=venue)
-        if (owner.account, owner.venue) != (account, venue):
+        owner = records.get(_Owner, "owner") or _Owner(account=account)
+        if owner.account != account or owner.venue not in (None, venue):
             raise InputError(
-                f"{folder} belongs to account {owner.account[:12]} at {owner.venue}, not to"
-                f" {account[:12]} at {venue}: check the venue, or give another state folder"
+                f"{folder} belongs to account {owner.account[:12]} at {owner.venue or 'no venue'},"
+                f" not to {account[:12]} at {venue}: check the venue, or give another state folder"
             )
         records.put(owner, "owner")
 
@@ -103,6 +109,22 @@ class Journal:
             records.put(self.beginning, "beginning")
             self.orders = records.all(Tracked, "order")
             self.transfers = records.get(Transfers, "transfers")
+            self._owner = records.get(_Owner, "owner") or _Owner(account=account)
+        if self._owner.venue is None:
+            # Nothing has been sent from here, and these may have been noted for another venue.
+            for tracked in list(self.orders.values()):
+                self.forget(tracked)
+
+    @property
+    def access(self) -> str | None:
+        """That of the venue which was last recognised as the book's."""
+        return self._owner.access
+
+    def tie(self, venue: str, access: str) -> None:
+        owner = _Owner(account=self._owner.account, venue=venue, access=access)
+        with shelf(self._path) as records:
+            records.put(owner, "owner")
+        self._owner = owner
 
     def save(self, tracked: Tracked) -> None:
         with shelf(self._path) as records:

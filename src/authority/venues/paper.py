@@ -5,6 +5,7 @@ There is no spread, no queue and no margin check. Each call is one transaction, 
 can quote prices or move cash while an executor runs.
 """
 
+import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,7 +13,7 @@ from datetime import UTC, datetime
 from decimal import Decimal, localcontext
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from authority.errors import InputError
 from authority.venues.price_file import PaperPrice, PriceFile
@@ -37,6 +38,7 @@ _FEE_PLACES = Decimal("1e-8")
 
 
 class _Account(BaseModel):
+    id: str = Field(default_factory=lambda: secrets.token_hex(8))
     cash: Decimal
     fee_percent: Decimal = ZERO
     positions: dict[str, Decimal] = {}
@@ -84,6 +86,7 @@ class PaperVenue:
         self._clock = clock
         self._file = PriceFile(Path(prices)) if prices else None
         with self._open() as (records, account):
+            self.access = account.id
             if fee_percent is not None:
                 account.fee_percent = fee_percent
             # Orders may be waiting already, and they need a market.

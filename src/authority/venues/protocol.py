@@ -130,6 +130,10 @@ class Venue(Protocol):
         """Which venue this is, and whether its money is real: `alpaca (paper)`."""
 
     @property
+    def access(self) -> str:
+        """No secret. While it stays the same, so does the account at the venue."""
+
+    @property
     def pace_seconds(self) -> float:
         """The pause between two routine `find` calls that keeps within the rate limit."""
 

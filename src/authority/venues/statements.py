@@ -43,8 +43,8 @@ class Statements:
         # Listed first, so that the balances hold every one of them.
         since = (known.checked if known else feed.time) - _LATE_TRANSFERS
         transfers = self._venue.transfers(feed.currencies, since)
-        before = _figures(feed, self._balances(feed))
-        if before == _booked(feed):
+        before = figures(feed, self._balances(feed))
+        if before == booked(feed):
             self._report_transfers(feed, transfers, in_book=True)
             return
         if not book_every_fill():
@@ -53,8 +53,8 @@ class Statements:
         self._report_transfers(feed, transfers, in_book=before[0] == feed.cash)
         feed = self._book.catch_up()
         balances = self._balances(feed)
-        after = _figures(feed, balances)
-        if after == _booked(feed):
+        after = figures(feed, balances)
+        if after == booked(feed):
             return
         if before != after or (after != doubted and feed.statement_time is not None):
             self.doubted = after
@@ -66,7 +66,7 @@ class Statements:
             for symbol, held in balances.positions.items()
         }
         self._book.booked(self._account.report_statement(balances.cash, positions, time=feed.time))
-        if feed.statement_time and after[1] != _booked(feed)[1]:
+        if feed.statement_time and after[1] != booked(feed)[1]:
             log.warning("the venue's positions differed from the book's: see `authority incidents`")
         log.info("statement: cash %s, positions %d", plain(balances.cash), len(positions))
 
@@ -94,11 +94,11 @@ class Statements:
         self._journal.save_transfers(Transfers(checked=feed.time, seen=kept))
 
 
-def _booked(feed: Feed) -> Figures:
+def booked(feed: Feed) -> Figures:
     return feed.cash, {each.symbol: each.position for each in feed.instruments if each.position}
 
 
-def _figures(feed: Feed, balances: Balances) -> Figures:
+def figures(feed: Feed, balances: Balances) -> Figures:
     names = {alias: each.symbol for each in feed.instruments for alias in each.aliases}
     positions: dict[str, Decimal] = {}
     for symbol, held in balances.positions.items():

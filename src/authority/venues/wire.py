@@ -1,5 +1,6 @@
 """What the broker adapters share: credentials going out, untrusted answers coming in."""
 
+import hashlib
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -54,6 +55,11 @@ def endpoint(url: str | None, own: str, *, live: bool) -> str | None:
             " by leaving out --broker-url, or a test server on this machine"
         )
     return url
+
+
+def access(name: str, url: str | None, key_id: str) -> str:
+    """Names an address and the key that is used there, without showing the key."""
+    return hashlib.sha256(f"{name} {url} {key_id}".encode()).hexdigest()[:16]
 
 
 def scrubbed(text: str, secrets: Iterable[str]) -> str:
