@@ -6,14 +6,10 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from eventsourcing.persistence import PersistenceError
-from eventsourcing.sqlite import (
-    SQLiteAggregateRecorder,
-    SQLiteConnection,
-    SQLiteConnectionPool,
-    SQLiteDatastore,
-)
+from eventsourcing.persistence import IntegrityError
+from eventsourcing.sqlite import SQLiteAggregateRecorder, SQLiteDatastore
 
 from authority.errors import AuthorityError, InputError, UnavailableError
 from authority.log.store import ENTRIES_TABLE, SNAPSHOTS_TABLE, Store
@@ -21,36 +17,89 @@ from authority.log.store import ENTRIES_TABLE, SNAPSHOTS_TABLE, Store
 if sys.platform != "win32":
     import fcntl
 
-_FAULTS = (PersistenceError, sqlite3.Error)
+_FAULTS = (sqlite3.Error,)
+_IDLE_CONNECTIONS = 5
 _LOCK_SECONDS = 5
 _TURN_SECONDS = 1.0
 
 
-class _Pool(SQLiteConnectionPool):
-    """Opens no file that is not there, and does not leave durability to a build's default."""
+class _Datastore(SQLiteDatastore):
+    """The library's pool and its layers of context managers cost more than the statements.
 
-    synchronous = "FULL"
+    This one opens no file that is not there, and does not leave durability to a build's default.
+    """
 
-    @staticmethod
-    def detect_memory_mode(db_name: str) -> bool:
-        return False
+    def __init__(self, uri: str, durable: bool) -> None:
+        self.idle: list[sqlite3.Connection] = []
+        self._closed = False
+        self._uri = uri
+        self._durable = durable
+        super().__init__(uri, originator_id_type="text")
 
-    def _create_connection(self) -> SQLiteConnection:
+    def transaction(self, *, commit: bool) -> Any:
+        return _Loan(self, commit)
+
+    def connect(self) -> sqlite3.Connection:
+        if self._closed:
+            raise sqlite3.ProgrammingError("the account has been closed")
         connection = sqlite3.connect(
-            self.db_name,
-            uri=True,
-            check_same_thread=False,
-            isolation_level=None,
-            timeout=_LOCK_SECONDS,
+            self._uri, uri=True, check_same_thread=False, isolation_level=None, timeout=_LOCK_SECONDS
         )
         try:
-            connection.execute(f"PRAGMA synchronous={self.synchronous}")
+            connection.execute(f"PRAGMA synchronous={'FULL' if self._durable else 'OFF'}")
             connection.execute("PRAGMA fullfsync=ON")
         except sqlite3.Error:
             connection.close()
             raise
         connection.row_factory = sqlite3.Row
-        return SQLiteConnection(connection, max_age=None)
+        return connection
+
+    def take_back(self, cursor: sqlite3.Cursor) -> None:
+        """A connection outlives a fault if it can: on a full disk a new one cannot even read."""
+        connection = cursor.connection
+        with suppress(sqlite3.Error):
+            cursor.close()
+            if connection.in_transaction:
+                connection.rollback()
+            if len(self.idle) < _IDLE_CONNECTIONS and not self._closed:
+                self.idle.append(connection)
+                return
+        connection.close()
+
+    def close(self) -> None:
+        self._closed = True
+        with suppress(IndexError):
+            while True:
+                self.idle.pop().close()
+
+
+class _Loan:
+    """A cursor for one read, which needs no transaction, or for one transaction that writes."""
+
+    __slots__ = ("_cursor", "_datastore", "_writes")
+
+    def __init__(self, datastore: _Datastore, writes: bool) -> None:
+        self._datastore = datastore
+        self._writes = writes
+
+    def __enter__(self) -> sqlite3.Cursor:
+        try:
+            connection = self._datastore.idle.pop()
+        except IndexError:
+            connection = self._datastore.connect()
+        self._cursor = cursor = connection.cursor()
+        if self._writes:
+            cursor.execute("BEGIN")
+        return cursor
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        try:
+            if self._writes and error is None:
+                self._cursor.execute("COMMIT")
+        finally:
+            self._datastore.take_back(self._cursor)
+        if isinstance(error, sqlite3.IntegrityError):
+            raise IntegrityError from error
 
 
 class _Turn:
@@ -104,9 +153,7 @@ def open_sqlite(path: Path, *, create: bool = False, durable: bool = True) -> St
     if not create and not os.path.isfile(path):
         raise InputError(f"{path} is missing: restore the account from an export")
     uri = f"{path.resolve().as_uri()}?mode={'rwc' if create else 'rw'}"
-    datastore = SQLiteDatastore(uri, originator_id_type="text")
-    datastore.pool = pool = _Pool(db_name=uri, max_overflow=64)
-    pool.synchronous = "FULL" if durable else "OFF"
+    datastore = _Datastore(uri, durable)
     turn = _Turn(path.with_name(path.name + "-turn"))
 
     def accounts() -> list[str]:
@@ -140,9 +187,8 @@ def open_sqlite(path: Path, *, create: bool = False, durable: bool = True) -> St
     )
 
 
-def _create_tables(datastore: SQLiteDatastore) -> None:
-    with datastore.get_connection(commit=True) as connection:
-        cursor = connection.cursor()
+def _create_tables(datastore: _Datastore) -> None:
+    with datastore.transaction(commit=False) as cursor:
         cursor.execute("PRAGMA journal_mode=WAL")
         for table in (ENTRIES_TABLE, SNAPSHOTS_TABLE):
             # The library's columns. Its WITHOUT ROWID would give every entry an overflow page.
