@@ -1,6 +1,7 @@
 import pytest
 
 from authority import Envelope, InputError
+from authority.audit import verify
 from authority.log import envelopes
 
 ORDER = '{"id":"o1","side":"buy","symbol":"NVDA","limit":120,"quantity":%s}'
@@ -58,3 +59,16 @@ def test_a_signature_is_bound_to_the_payloads_type(desk):
 def test_what_is_no_envelope(text):
     with pytest.raises(InputError, match="no usable envelope"):
         envelopes.from_dsse(text)
+
+
+def test_whatever_nesting_is_logged_can_be_audited(desk, tmp_path):
+    depths = [*range(28, 36), *range(800, 1000, 7)]
+    bodies = {depth: "[" * (depth - 1) + "]" * (depth - 1) for depth in depths}
+    logged = [depth for depth, body in bodies.items() if send(desk, body, "propose").entry]
+    assert logged == [28, 29, 30, 31, 32]
+    assert verify(desk.export(tmp_path / "log.jsonl"))
+
+
+@pytest.mark.parametrize(("digits", "is_logged"), [(100, True), (101, False)])
+def test_the_longest_whole_number(desk, digits, is_logged):
+    assert bool(send(desk, ORDER % ("-" + "9" * digits)).entry) == is_logged

@@ -22,6 +22,11 @@ COMMAND = "application/vnd.mandate-authority.command.v1+json"
 MAX_PAYLOAD_BYTES = 2 << 20
 # The largest payload in base64, with room for signatures and white space.
 MAX_ENVELOPE_BYTES = 3 << 20
+# Fixed, as the interpreter's own limits differ between a gate and the audit of what it logged.
+MAX_DEPTH = 32
+MAX_INTEGER_DIGITS = 100
+
+_TOO_DEEP = f"it is nested too deeply, past {MAX_DEPTH} levels"
 
 
 class Payload(Frozen):
@@ -92,17 +97,15 @@ def inspect(envelope: Envelope) -> Command:
 def _command(envelope: Envelope, keys: tuple[str, ...]) -> Command:
     try:
         payload = Payload.model_validate(strict_json(envelope.payload))
-        content = _canonical([payload.kind, payload.body])
-    except (ValueError, RecursionError) as error:
-        cause = describe(error) if isinstance(error, ValueError) else "it is nested too deeply"
-        raise Refusal("invalid", f"The signed text is no command: {cause}.") from None
+    except ValueError as error:
+        raise Refusal("invalid", f"The signed text is no command: {describe(error)}.") from None
     if payload.kind not in BODIES:
         raise Refusal("invalid", f"No command has the kind {payload.kind[:40]!a}.")
     try:
         body, fault = BODIES[payload.kind].model_validate(payload.body), ""
     except ValueError as error:
         body, fault = None, describe(error).encode(errors="replace").decode() + "."
-    digest = hashlib.sha256(content.encode()).hexdigest()[:32]
+    digest = hashlib.sha256(_canonical([payload.kind, payload.body]).encode()).hexdigest()[:32]
     return Command(
         payload.account, payload.id, payload.kind, payload.expires, body, fault, digest, keys
     )
@@ -141,11 +144,28 @@ def from_dsse(text: str | bytes, payload_type: str = COMMAND) -> Envelope:
 def strict_json(text: str) -> Any:
     """JSON that has one reading: no repeated key, no NaN, and fractions kept as their digits."""
     try:
-        return _decode(text)
+        value = _decode(text)
     except RecursionError:
-        raise ValueError("it is nested too deeply") from None
+        raise ValueError(_TOO_DEEP) from None
     except json.JSONDecodeError as error:
         raise ValueError(f"it is not JSON ({error})") from None
+    if text.count("{") + text.count("[") > MAX_DEPTH:
+        _check_depth(value)
+    return value
+
+
+def _check_depth(value: object) -> None:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        level = [
+            inner
+            for outer in level
+            if isinstance(outer, dict | list)
+            for inner in (outer.values() if isinstance(outer, dict) else outer)
+            if isinstance(inner, dict | list)
+        ]
+    if level:
+        raise ValueError(_TOO_DEEP)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -159,11 +179,17 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
+def _integer(digits: str) -> int:
+    if len(digits.lstrip("-")) > MAX_INTEGER_DIGITS:
+        raise ValueError(f"a whole number has more than {MAX_INTEGER_DIGITS} digits")
+    return int(digits)
+
+
 def _constant(name: str) -> None:
     raise ValueError(f"{name} is no usable number")
 
 
 _decode = json.JSONDecoder(
-    object_pairs_hook=_object, parse_float=str, parse_constant=_constant
+    object_pairs_hook=_object, parse_float=str, parse_int=_integer, parse_constant=_constant
 ).decode
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
