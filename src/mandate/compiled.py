@@ -11,6 +11,7 @@ from pydantic import Field, StringConstraints, model_validator
 from mandate.controls import AccountCeiling, Control, Count, Frozen, Names
 from mandate.numbers import Positive
 from mandate.roles import DEFAULT_POWERS, SUBJECTS, Power, Role, Subject, Verb, grantable
+from mandate.signed import WHOLE, Flag
 from mandate.symbols import Symbol, quote_currency
 from mandate.times import zone
 
@@ -31,7 +32,7 @@ class Instrument(Frozen):
 
 class Grant(Frozen):
     role: Literal["agent", "worker"]
-    allowed: bool
+    allowed: Flag
     verb: Verb
     subject: Subject
     line: Count = 0
@@ -58,7 +59,7 @@ class Mandate(Frozen):
     instruments: tuple[Instrument, ...] = ()
     controls: tuple[Control, ...]
     grants: tuple[Grant, ...] = ()
-    quorum: Annotated[int, Field(ge=1, le=16)] = 1
+    quorum: Annotated[int, Field(ge=1, le=16), WHOLE] = 1
     guidance: tuple[str, ...] = ()
 
     @model_validator(mode="after")

@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from mandate.numbers import NotNegative, grouped, money, plain
+from mandate.signed import WHOLE
 from mandate.times import Instant, duration_text, instant_text
 
 DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
@@ -25,8 +26,8 @@ DENY_WORDS = {
 }
 
 Period = Literal["day", "week", "month"]
-Count = Annotated[int, Field(ge=0, le=10**9)]
-Seconds = Annotated[int, Field(ge=0, le=100 * 366 * 86400)]
+Count = Annotated[int, Field(ge=0, le=10**9), WHOLE]
+Seconds = Annotated[int, Field(ge=0, le=100 * 366 * 86400), WHOLE]
 # Sorted canonical symbols and lower-case `@groups`. `Mandate.members` gives the instruments.
 Names = tuple[Annotated[str, StringConstraints(pattern=r"^[!-~]{1,65}$")], ...]
 
@@ -56,7 +57,7 @@ class Scope(Frozen):
 
 
 class Rolling(Frozen):
-    seconds: Annotated[int, Field(gt=0, le=MAX_ROLLING_SECONDS)]
+    seconds: Annotated[int, Field(gt=0, le=MAX_ROLLING_SECONDS), WHOLE]
 
 
 Window = Period | Rolling
@@ -65,9 +66,9 @@ Window = Period | Rolling
 class Span(Frozen):
     """Opening hours that start on one weekday (0 is Monday). `end <= start` crosses midnight."""
 
-    day: Annotated[int, Field(ge=0, le=6)]
-    start_minute: Annotated[int, Field(ge=0, lt=1440)]
-    end_minute: Annotated[int, Field(ge=0, le=1440)]
+    day: Annotated[int, Field(ge=0, le=6), WHOLE]
+    start_minute: Annotated[int, Field(ge=0, lt=1440), WHOLE]
+    end_minute: Annotated[int, Field(ge=0, le=1440), WHOLE]
 
 
 def _scoped(scope: Scope | None) -> str:

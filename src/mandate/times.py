@@ -24,6 +24,9 @@ _UNIT_SECONDS = {
     **dict.fromkeys(("d", "day", "days"), 86400),
     **dict.fromkeys(("w", "week", "weeks"), 604800),
 }
+_RFC_3339 = re.compile(
+    r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z|[+-]\d\d:?[0-5]\d)", re.ASCII
+)
 _TERM = re.compile(r"([0-9]{1,9})\s*([a-z]+)\s*")
 
 
@@ -82,13 +85,21 @@ def to_instant(value: object) -> datetime:
     return value if value.tzinfo is UTC else value.astimezone(UTC)
 
 
+def _stored_instant(value: object) -> datetime:
+    """What is signed keeps to one grammar, whatever else this Python can read."""
+    instant = to_instant(value)
+    if isinstance(value, str) and not _RFC_3339.fullmatch(value):
+        raise ValueError(f"write the time {value[:40]!a} as {instant_text(instant)}")
+    return instant
+
+
 def instant_text(time: datetime) -> str:
     return time.astimezone(UTC).isoformat()[:-6] + "Z"
 
 
 Instant = Annotated[
     datetime,
-    PlainValidator(to_instant),
+    PlainValidator(_stored_instant),
     PlainSerializer(instant_text, return_type=str, when_used="json"),
     WithJsonSchema({"type": "string", "format": "date-time"}),
 ]

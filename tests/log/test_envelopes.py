@@ -72,3 +72,25 @@ def test_whatever_nesting_is_logged_can_be_audited(desk, tmp_path):
 @pytest.mark.parametrize(("digits", "is_logged"), [(100, True), (101, False)])
 def test_the_longest_whole_number(desk, digits, is_logged):
     assert bool(send(desk, ORDER % ("-" + "9" * digits)).entry) == is_logged
+
+
+@pytest.mark.parametrize(
+    ("field", "good", "bad"),
+    [
+        ("attempts", "2", "true"),
+        ("attempts", "2", '"2"'),
+        ("fresh_seconds", "60", "60.0"),
+        ("sources", '{"s":{"text":"","private":true}}', '{"s":{"text":"","private":"yes"}}'),
+        *(
+            ("sources", *(f'{{"s":{{"text":"","time":"{time}"}}}}' for time in times))
+            for times in [
+                ("2026-03-09 15:00+01:00", "2026W111x1500+01"),
+                ("2026-03-09T14:00:00.123456789Z", "20260309T140000Z"),
+            ]
+        ),
+    ],
+)
+def test_a_signed_value_has_only_the_spellings_of_the_format(make_desk, field, good, bad):
+    task = '{"task":"t","to":"worker","symbol":"NVDA","goal":"g","%s":%s}'
+    assert send(make_desk(), task % (field, good), "dispatch")
+    assert send(make_desk(), task % (field, bad), "dispatch").rules == ["invalid"]

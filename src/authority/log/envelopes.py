@@ -16,6 +16,7 @@ from authority.core.values import Reference
 from authority.errors import InputError, describe
 from authority.log.keys import Key, verify
 from mandate.controls import Frozen
+from mandate.signed import SIGNED
 from mandate.times import Instant, instant_text
 
 COMMAND = "application/vnd.mandate-authority.command.v1+json"
@@ -102,7 +103,7 @@ def _command(envelope: Envelope, keys: tuple[str, ...]) -> Command:
     if payload.kind not in BODIES:
         raise Refusal("invalid", f"No command has the kind {payload.kind[:40]!a}.")
     try:
-        body, fault = BODIES[payload.kind].model_validate(payload.body), ""
+        body, fault = BODIES[payload.kind].model_validate(payload.body, context=SIGNED), ""
     except ValueError as error:
         body, fault = None, describe(error).encode(errors="replace").decode() + "."
     digest = hashlib.sha256(_canonical([payload.kind, payload.body]).encode()).hexdigest()[:32]

@@ -43,7 +43,11 @@ class _Datastore(SQLiteDatastore):
         if self._closed:
             raise sqlite3.ProgrammingError("the account has been closed")
         connection = sqlite3.connect(
-            self._uri, uri=True, check_same_thread=False, isolation_level=None, timeout=_LOCK_SECONDS
+            self._uri,
+            uri=True,
+            check_same_thread=False,
+            isolation_level=None,
+            timeout=_LOCK_SECONDS,
         )
         try:
             connection.execute(f"PRAGMA synchronous={'FULL' if self._durable else 'OFF'}")

@@ -19,6 +19,7 @@ from authority.core.values import (
 )
 from mandate.controls import Count, Frozen
 from mandate.numbers import NotNegative, Number, Positive
+from mandate.signed import Flag
 from mandate.symbols import Symbol
 from mandate.times import Instant
 
@@ -89,7 +90,7 @@ class Closed(_ByVenue):
 class Replaced(_ByVenue):
     kind = "replaced"
     order: Reference
-    rejected: bool = False
+    rejected: Flag = False
 
 
 class Position(Frozen):

@@ -22,6 +22,7 @@ from authority.core.values import (
     Text,
 )
 from mandate.controls import Count, Frozen, Seconds
+from mandate.signed import WHOLE, Flag
 from mandate.symbols import Symbol
 from mandate.times import Instant
 
@@ -35,7 +36,7 @@ class Source(Frozen):
 
     text: Annotated[str, StringConstraints(max_length=MAX_SOURCE_CHARACTERS)]
     time: Instant | None = None
-    private: bool = False
+    private: Flag = False
 
     @model_validator(mode="before")
     @classmethod
@@ -58,8 +59,8 @@ class Dispatch(_ByParent):
     turn: Id | None = None
     sources: Sources = Field(default_factory=dict)
     fresh_seconds: Seconds = 900
-    attempts: Annotated[int, Field(ge=1, le=100)] = 3
-    drafts: Annotated[int, Field(ge=0, le=1000)] = 20
+    attempts: Annotated[int, Field(ge=1, le=100), WHOLE] = 3
+    drafts: Annotated[int, Field(ge=0, le=1000), WHOLE] = 20
     after: Ids = ()
     tools: Tools = ()
     parent: Id | None = None
@@ -74,7 +75,7 @@ class Claim(Frozen):
     observed: Instant | None = None
     source: Label | None = None
     quote: Text | None = None
-    occurrence: Annotated[int, Field(ge=1, le=1000)] | None = None
+    occurrence: Annotated[int, Field(ge=1, le=1000), WHOLE] | None = None
 
 
 class Submit(Body):
@@ -125,7 +126,7 @@ class Transition(_ByParent):
     # The tasks that the move leads to.
     targets: Ids = ()
     # An operator ends the task's whole workflow.
-    stop: bool = False
+    stop: Flag = False
 
     @model_validator(mode="after")
     def _explains_a_fresh_worker(self) -> Self:
