@@ -1,9 +1,11 @@
+import json
+
 import pytest
 
-from authority import Key
+from authority import DamagedLogError, Key
 from authority.log import lines, snapshots
 from tests.desk import buy
-from tests.log.forgery import sql
+from tests.log.forgery import append, sql, stored
 
 MANDATE = """\
 ceiling account $8,000
@@ -54,6 +56,11 @@ def test_opening_from_a_snapshot_reads_nothing_before_it_but_authority(busy, cap
 
 
 FORGERIES = {
+    "names no position": lambda desk, raw: lines.wrap(
+        lines.unwrap(raw)[0].replace(b'"lineage":[1,3]', b'"lineage":[%d]' % 2**70),
+        Key.generate(),
+        snapshots.SNAPSHOT,
+    ),
     "changed": lambda desk, raw: raw.replace(b'"cash":"', b'"cash":"9'),
     "cut short": lambda desk, raw: raw[:50],
     "another key": lambda desk, raw: lines.wrap(
@@ -132,3 +139,34 @@ def test_opening_reads_no_page_for_the_trades_after_a_snapshot(busy, monkeypatch
     monkeypatch.setattr(snapshots.Snapshots, "_read_page", lambda _, name: read.append(name) or b"")
     busy.reopen()
     assert (busy.gate.seen()[0], read) == (23, [])
+
+
+def plant(desk, earlier, key):
+    """An earlier snapshot, with its lineage, tied to the log's last entry."""
+    head = stored(desk)[-1]
+    tie = {"position": head.entry.position, "head": head.hash}
+    body = json.dumps(json.loads(lines.unwrap(earlier)[0]) | tie).encode()
+    desk.store.save(head.entry.position, {desk.id: lines.wrap(body, key, snapshots.SNAPSHOT)})
+
+
+def test_a_snapshot_cannot_leave_out_the_amendment_that_it_is_tied_to(desk, caplog):
+    desk.gate.save_snapshot()
+    assert desk.owner.amend("ceiling account $1,000", reason="tighter")
+    plant(desk, latest(desk)[1], desk.gate_key)
+    desk.reopen()
+    assert desk.owner.status().ceiling == 1000
+    assert "ignoring the snapshot at entry 2" in caplog.text
+
+
+def test_a_snapshot_cannot_leave_out_the_rotation_that_a_checkpoint_names(desk):
+    desk.agent.abstain("NVDA", "r")
+    desk.gate.save_snapshot()
+    earlier, entry = latest(desk)[1], stored(desk)[-1].entry
+    desk.gate_keys.append(Key.generate())
+    desk.reopen()
+    assert desk.owner.rotate("gate", desk.gate_keys[-1])
+    seen = desk.gate.seen()
+    append(desk, entry, desk.gate_key, basis=entry.basis)
+    plant(desk, earlier, desk.gate_key)
+    with pytest.raises(DamagedLogError, match="entry 3"):
+        desk.reopen(seen=seen)

@@ -72,6 +72,11 @@ def check_link(state: State, entry: Entry) -> None:
     raise DamagedLogError(expected, reason)
 
 
+def basis_after(line: Line) -> str:
+    """The hash of the last change of authority, this line included."""
+    return line.hash if changes_charter(line.entry) else line.entry.basis
+
+
 def charter_of(lineage: Iterable[Line], account: str) -> Charter:
     """The charter that an account's changes of authority make, without the entries in between."""
     charter: Charter | None = None

@@ -143,7 +143,7 @@ class Ledger:
         # A snapshot skips the links up to it, so the lineage must vouch for that entry too.
         lineage = state.charter.entries
         basis = lineage[max(position for position in lineage if position <= size)]
-        if line.hash != head or basis not in (line.hash, line.entry.basis):
+        if line.hash != head or basis != chain.basis_after(line):
             raise DamagedLogError(size, f"it is not the entry that {who}")
 
     def _distrust(self, error: DamagedSnapshotError) -> None:

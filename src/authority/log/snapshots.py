@@ -10,6 +10,9 @@ import hashlib
 import logging
 from datetime import datetime
 from decimal import Decimal, localcontext
+from typing import Annotated
+
+from pydantic import Field
 
 from authority.core.archive import Archive
 from authority.core.entry import NO_HASH, RULES_VERSION
@@ -26,6 +29,7 @@ SNAPSHOT = "application/vnd.mandate-authority.snapshot.v1+json"
 INTERVAL = 1000
 
 _TRIES = 3
+_Position = Annotated[int, Field(ge=1, lt=2**53)]
 _logger = logging.getLogger("authority")
 
 
@@ -35,9 +39,9 @@ class DamagedSnapshotError(Exception):
 
 class _Snapshot(Frozen):
     rules: int
-    position: int
+    position: _Position
     head: str
-    lineage: tuple[int, ...]
+    lineage: tuple[_Position, ...]
     standing: Standing
     cash: Decimal
     statement_time: datetime | None
@@ -109,7 +113,7 @@ class Snapshots:
         charter = chain.charter_of(map(self._line, snapshot.lineage), self._account)
         tied = self._line(snapshot.position)
         lines.check_signature(tied.raw, snapshot.position)
-        if tied.hash != snapshot.head or charter.basis not in (tied.hash, tied.entry.basis):
+        if tied.hash != snapshot.head or charter.basis != chain.basis_after(tied):
             raise ValueError("it does not belong to the entry at its position")
         if not key == tied.key == charter.gate_key:
             raise ValueError("it is not signed by this account's gate")
