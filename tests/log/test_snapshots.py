@@ -170,3 +170,10 @@ def test_a_snapshot_cannot_leave_out_the_rotation_that_a_checkpoint_names(desk):
     plant(desk, earlier, desk.gate_key)
     with pytest.raises(DamagedLogError, match="entry 3"):
         desk.reopen(seen=seen)
+
+
+def test_an_order_stands_if_the_snapshot_after_it_cannot_be_saved(desk, monkeypatch, caplog):
+    monkeypatch.setattr(snapshots, "INTERVAL", 1)
+    sql(desk, "DROP TABLE snapshots")
+    assert desk.agent.submit(buy(1, limit=1)).entry == 2
+    assert "after entry 2" in caplog.text

@@ -71,7 +71,7 @@ class Ledger:
                 state = self._open()
             if state.position == line.entry.position and (rotates or self._snapshots.due(state)):
                 self._snapshots.save(state, key)
-        except UnavailableError as error:
+        except (InputError, UnavailableError) as error:
             _logger.warning("after entry %s: %s", line.entry.position, error)
 
     def save_snapshot(self, key: Key) -> None:
