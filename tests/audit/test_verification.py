@@ -12,6 +12,7 @@ from authority import InputError, Key
 from authority.audit import exports, signatures, verify
 from authority.log import checkpoints, envelopes
 from authority.log.envelopes import Envelope
+from authority.log.lines import ENTRY, wrap
 from tests.audit.forgery import entries_of, saved, sealed
 from tests.desk import buy
 
@@ -205,3 +206,11 @@ def test_verifying_loads_no_database_report_or_trade_reader(log):
         "assert not loaded, loaded"
     )
     subprocess.run([sys.executable, "-c", code, log], check=True)
+
+
+def test_a_line_that_claims_a_later_format_fails_at_its_entry(desk, tmp_path):
+    log = desk.export(tmp_path / "log.jsonl")
+    later = wrap(b'{"format":2,"position":2}', Key.generate(), ENTRY)
+    log.write_bytes(log.read_bytes() + later)
+    fault = verify(log).fault
+    assert fault.entry == 2 and "upgrade" in fault.reason

@@ -12,10 +12,9 @@ from base64 import b64decode, b64encode
 from dataclasses import dataclass
 
 from cryptography.exceptions import InvalidSignature
-from pydantic import ValidationError
 
 from authority.core.entry import FORMAT, Entry
-from authority.errors import DamagedLogError, InputError, describe
+from authority.errors import DamagedLogError, describe
 from authority.log.envelopes import pae
 from authority.log.keys import Key, verify
 
@@ -85,8 +84,12 @@ def parse(raw: bytes, position: int) -> Line:
         body, key, _ = unwrap(raw)
         entry = Entry.model_validate_json(body)
     except ValueError as error:
-        _check_format(raw)
-        fault = describe(error) if isinstance(error, ValidationError) else str(error)
+        fault = describe(error)
+        if (stated := _FORMAT.match(raw)) and int(stated[1]) > FORMAT:
+            fault = (
+                f"it claims format {int(stated[1])}, and this release reads format {FORMAT}. If a"
+                " later release wrote it, upgrade mandate-authority"
+            )
         raise DamagedLogError(position, fault) from None
     return Line(raw, hash_of(raw), key, entry)
 
@@ -96,17 +99,3 @@ def check_signature(raw: bytes, position: int) -> None:
         verified(raw, ENTRY)
     except ValueError as error:
         raise DamagedLogError(position, str(error)) from None
-
-
-def _check_format(raw: bytes) -> None:
-    stated = _FORMAT.match(raw)
-    if stated is None or int(stated[1]) <= FORMAT:
-        return
-    try:
-        verified(raw, ENTRY)
-    except ValueError:
-        return  # Damage that happens to look like a later format.
-    raise InputError(
-        f"the log has format {int(stated[1])}, and this release reads format {FORMAT}: upgrade"
-        " mandate-authority"
-    )
