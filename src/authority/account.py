@@ -16,7 +16,7 @@ from authority.core.answers import Decision, Permission
 from authority.core.entry import Envelope
 from authority.core.governance import MAX_VALIDITY
 from authority.core.proposals import Filed
-from authority.core.values import HaltLevel, Side
+from authority.core.values import GATE, HaltLevel, Side
 from authority.errors import InputError, UnavailableError, describe
 from authority.inbox import proposed_mandate
 from authority.link import Link
@@ -79,13 +79,20 @@ class Account:
         return self._link.send(_make(Envelope, payload=payload, signatures=signatures))
 
     def prepare(self, body: c.Body, *, valid_for: timedelta = timedelta(days=1)) -> Envelope:
-        """An unsigned command, for owners to `sign` elsewhere and for anyone to `deliver`."""
+        """An unsigned command, for owners to `sign` elsewhere and for anyone to `deliver`.
+
+        It names the mandate or the key that it replaces, and is `stale` once that has changed.
+        """
         if not timedelta(0) < valid_for <= MAX_VALIDITY:
             raise InputError(f"a command can be valid for up to {MAX_VALIDITY.days} days")
         if isinstance(body, c.Amend):
             view = self.mandate()
             against = (view.permanent.text, view.text) if view.permanent else (view.text,)
             body = body.model_copy(update={"against": against})
+        elif isinstance(body, c.Revoke) and body.key is None:
+            body = body.model_copy(update={"key": self._key_of(body.name)})
+        elif isinstance(body, c.Rotate) and body.replaces is None:
+            body = body.model_copy(update={"replaces": self._key_of(body.name)})
         return Envelope(payload=self._payload(body, None, valid_for))
 
     def deliver(self, envelope: Envelope) -> Decision:
@@ -399,6 +406,13 @@ class Account:
     def checkpoint(self) -> str:
         """The gate's signed word on the log's size and head, as the text of a file to keep."""
         return envelopes.to_dsse(self._read(q.ReadCheckpoint), checkpoints.CHECKPOINT) + "\n"
+
+    def _key_of(self, name: str) -> str:
+        matrix = self.matrix()
+        keys = {each.name: each.key for each in matrix.principals} | {GATE: matrix.gate_key}
+        if name not in keys:
+            raise InputError(f"nobody named {name} is enrolled: the matrix lists who is")
+        return keys[name]
 
     def _payload(self, body: c.Body, command_id: str | None, validity: timedelta) -> str:
         return envelopes.command_payload(

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from authority.core.answers import Refusal
-from authority.core.commands import Amend, Body, Command
+from authority.core.commands import Amend, Body, Command, Revoke, Rotate
 from authority.core.entry import Envelope
 from authority.errors import InputError
 from authority.inputs import miscompiled
@@ -39,8 +39,8 @@ def sign(envelope: Envelope, key: Key) -> Envelope:
 
 
 def review(envelope: Envelope) -> tuple[Command, Body]:
-    """What an envelope asks for, if it is whole, its signatures so far are good, and an
-    amendment's controls are those of its text.
+    """What an envelope asks for, if it is whole, its signatures so far are good, an
+    amendment's controls are those of its text, and any key that it retires is named.
     """
     try:
         signed = bool(envelope.signatures)
@@ -52,4 +52,8 @@ def review(envelope: Envelope) -> tuple[Command, Body]:
         raise InputError(f"the command is malformed: {command.fault}")
     if isinstance(body, Amend) and (fault := miscompiled(body)):
         raise InputError(fault)
+    if (isinstance(body, Revoke) and not body.key) or (
+        isinstance(body, Rotate) and not body.replaces
+    ):
+        raise InputError("the command does not name the key that it retires: draft it again")
     return command, body

@@ -183,6 +183,6 @@ def test_help_imports_nothing_heavy():
 @pytest.mark.parametrize(("days", "says"), [(400, "valid later"), (-1, "has expired")])
 def test_nobody_signs_a_command_that_is_not_for_now(run, desk, days, says):
     expires = datetime.now(UTC) + timedelta(days=days)
-    payload = command_payload("0" * 64, "c", "revoke", expires, '{"name":"owner"}')
+    payload = command_payload("0" * 64, "c", "halt", expires, '{"level":"all"}')
     write_command(Envelope(payload=payload), "c.json")
     assert says in run("sign c.json --key desk/keys/owner.key").err

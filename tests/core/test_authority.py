@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from authority import Enroll, Key, NotPermittedError, Resume, Revoke, Rotate, sign
+from authority import Enroll, InputError, Key, NotPermittedError, Resume, Revoke, Rotate, sign
 from authority.core import commands
 from authority.log import envelopes
 from mandate import compile_mandate
@@ -224,3 +224,30 @@ def test_adopting_a_proposal_starts_from_the_permanent_mandate(make_desk):
     filed = desk.owner.proposal(proposal)
     assert (filed.status, filed.reasons[0].author) == ("adopted", "agent")
     assert desk.owner.dismiss(proposal).rules == ["unknown"]
+
+
+@pytest.mark.parametrize("name", ["worker", "gate"])
+def test_a_signed_rotation_is_stale_once_the_name_has_another_key(desk, name):
+    abandoned, chosen = Key.generate(), Key.generate()
+    desk.gate_keys += [abandoned, chosen]
+    desk.reopen()
+    old = sign(desk.agent.prepare(Rotate(name=name, key=abandoned.public)), desk.keys["owner"])
+    new = sign(desk.agent.prepare(Rotate(name=name, key=chosen.public)), desk.keys["owner"])
+    assert desk.agent.deliver(new)
+    assert desk.agent.deliver(old).rules == ["stale"]
+
+
+@pytest.mark.parametrize(
+    "body", [Revoke(name="worker"), Rotate(name="worker", key=Key.generate().public)]
+)
+def test_a_file_about_one_holder_of_a_name_does_nothing_to_the_next(desk, body):
+    signed = sign(desk.agent.prepare(body), desk.keys["owner"])
+    assert desk.owner.revoke("worker")
+    with pytest.raises(InputError, match="nobody named worker"):
+        desk.agent.prepare(body)
+    assert desk.owner.enroll("worker", "owner", Key.generate())
+    assert desk.agent.deliver(signed).rules == ["stale"]
+
+    unnamed = envelopes.command_payload(desk.id, "x", body.kind, desk.now, body.signed_form())
+    with pytest.raises(InputError, match="does not name the key"):
+        sign(envelopes.Envelope(payload=unnamed), desk.keys["owner"])

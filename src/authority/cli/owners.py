@@ -100,10 +100,7 @@ def revoke(
     """Take a principal off the roster. Its key can never return."""
     from authority.core.commands import Revoke
 
-    keys = (each.key for each in account.matrix().principals if each.name == name)
-    sign_or_write(
-        account, where, Revoke(name=name, key=next(keys, None)), cosign, out, yes, as_json
-    )
+    sign_or_write(account, where, Revoke(name=name), cosign, out, yes, as_json)
 
 
 @app.command(

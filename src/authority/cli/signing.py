@@ -42,7 +42,7 @@ def sign_or_write(
 ) -> None:
     """Show a command, then deliver it under the keys at hand or write it to a file."""
     from authority.connection import folder_of
-    from authority.signing import write_command
+    from authority.signing import review, write_command
 
     if out and cosign:
         raise InputError("--out writes the command unsigned: add signatures with `authority sign`")
@@ -57,7 +57,7 @@ def sign_or_write(
         return
     keys = [load_key(key, folder_of(where)) for key in cosign or ()]
     confirm("Sign it?", yes or as_json)
-    finish(account.send(body, cosigners=keys), as_json)
+    finish(account.send(review(envelope)[1], cosigners=keys), as_json)
 
 
 def show(envelope: "Envelope", as_file: bool) -> None:

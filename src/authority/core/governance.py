@@ -82,8 +82,8 @@ def authorise(charter: Charter, command: Command, now: datetime) -> tuple[Event,
         case Revoke() as body:
             return (_revoke(charter, body),)
         case Rotate() as body:
-            if body.name != GATE:
-                _member(charter, body.name)
+            old = charter.gate_key if body.name == GATE else _member(charter, body.name).key
+            _check_holder(body.name, body.replaces, old)
             _check_new_key(charter, body.key)
             return (Rotated(name=body.name, key=body.key),)
     raise Refusal("invalid", command.fault or "The account has been founded already.")
@@ -166,9 +166,13 @@ def _revoke(charter: Charter, body: Revoke) -> Revoked:
     member = _member(charter, body.name)
     if member.role == "owner":
         _check_enough_owners(charter.owners() - 1, charter.permanent.mandate.quorum)
-    if body.key not in (None, member.key):
-        raise Refusal("stale", f"{body.name} has another key by now. Sign a new revocation.")
+    _check_holder(body.name, body.key, member.key)
     return Revoked(name=member.name, key=member.key)
+
+
+def _check_holder(name: str, meant: str | None, key: str) -> None:
+    if meant not in (None, key):
+        raise Refusal("stale", f"{name} has another key by now. Look at the matrix and sign anew.")
 
 
 def _member(charter: Charter, name: str) -> Member:

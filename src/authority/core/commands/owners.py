@@ -71,6 +71,8 @@ class Rotate(_ByOwner):
     kind = "rotate"
     name: Name
     key: Hex32
+    # The key that the signers meant to retire, in case the name has another holder by then.
+    replaces: Hex32 | None = None
 
 
 class Halt(_ByOwner):
