@@ -251,3 +251,19 @@ def test_a_file_about_one_holder_of_a_name_does_nothing_to_the_next(desk, body):
     unnamed = envelopes.command_payload(desk.id, "x", body.kind, desk.now, body.signed_form())
     with pytest.raises(InputError, match="does not name the key"):
         sign(envelopes.Envelope(payload=unnamed), desk.keys["owner"])
+
+
+@pytest.mark.parametrize("later", [lambda d: d.owner.halt("all"), lambda d: d.agent.propose("p")])
+def test_an_old_resume_stays_stale_when_a_temporary_mandate_lapses(make_desk, later):
+    desk = make_desk("ceiling account $80,000\nceiling loss $500 per day")
+    desk.venue.report_statement(0, {"NVDA": {"quantity": 100, "price": 100}})
+    desk.venue.report_prices({"NVDA": 90})
+    tripping = "ceiling account $80,000\nceiling loss $5,000 per day\nceiling loss $0 per week"
+    desk.owner.amend(tripping, reason="r", until=desk.now + timedelta(hours=1))
+    desk.owner.halt()
+    resume = Resume(stop=desk.owner.status().stop, reason="r")
+    signed = sign(desk.agent.prepare(resume), desk.keys["owner"])
+    assert later(desk)
+    desk.wait(hours=1)
+    assert desk.agent.deliver(signed).rules == ["stale"]
+    assert desk.owner.resume("seen") and desk.agent.check(buy(1, limit=90))

@@ -115,9 +115,12 @@ class State:
         return tuple(f"{name} {measure.end}" for name, measure in tripped.items())
 
     def stop(self, now: datetime) -> int:
-        """The latest halt or trip. One that comes as a temporary mandate lapses has its entry."""
+        """The position of the latest halt or trip, which never goes back.
+
+        A trip that comes as a temporary mandate lapses has that of the entry before it.
+        """
         noted = all(trip in self.standing.trips for trip in self.trips(now))
-        return self.standing.stop if noted else self.charter.latest.entry
+        return self.standing.stop if noted else self.position
 
     def first_answer(self, key: str, command_id: str) -> tuple[int, str] | None:
         """The position and content of the command that used up this signer's id."""
