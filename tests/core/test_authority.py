@@ -9,6 +9,7 @@ from authority.core import commands
 from authority.log import envelopes
 from mandate import compile_mandate
 from tests.desk import ROLES, buy
+from tests.log.forgery import stored
 
 RAISE = "ceiling account $15,000"
 TWO = "ceiling account $8,000\nrequire 2 owners"
@@ -267,3 +268,20 @@ def test_an_old_resume_stays_stale_when_a_temporary_mandate_lapses(make_desk, la
     desk.wait(hours=1)
     assert desk.agent.deliver(signed).rules == ["stale"]
     assert desk.owner.resume("seen") and desk.agent.check(buy(1, limit=90))
+
+
+def test_a_copy_of_what_uses_no_id_is_still_a_replay(desk):
+    desk.agent.dispatch("t", symbol="NVDA", goal="g", drafts=2)
+    desk.agent.submit(buy(1, limit=1, id="o1"))
+    desk.agent.dispatch("u", symbol="NVDA", goal="g")
+    for send in (
+        lambda: desk.worker.check_draft("t", "NVDA rose today."),
+        lambda: desk.agent.check(buy(1, limit=1), record=True),
+        lambda: desk.agent.submit(buy(2, limit=1, id="o1")),
+        lambda: desk.owner.submit(buy(1, limit=1, id="o1")),
+        lambda: desk.owner.dispatch("u", symbol="NVDA", goal="g"),
+    ):
+        first = send()
+        again = desk.gate.send(stored(desk)[-1].entry.command)
+        assert (again.replayed, again.entry, again.rules) == (True, first.entry, first.rules)
+    assert "attempts" not in desk.worker.check_draft("t", "NVDA fell today.").rules

@@ -81,7 +81,7 @@ def test_a_dry_run_sent_again_and_again_does_not_fill_the_log(tight):
     checks = [command(tight, tight.key("agent"), "check", order) for _ in range(3)]
     for check in checks * 6:
         post(tight, check)
-    assert tight.size() == 3 + len(checks) + BURST_SECONDS + 1
+    assert tight.size() == 3 + len(checks)
 
 
 def test_an_owner_who_is_over_its_rate_can_still_halt(tight):

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from authority.core import decide, matrix, orders
 from authority.core import events as e
 from authority.core.answers import Refusal, Verdict
-from authority.core.apply import apply
+from authority.core.apply import suppose
 from authority.core.archive import Archive
 from authority.core.charter import Charter, Member, Version
 from authority.core.commands import Check, Order, Replace
@@ -29,7 +29,6 @@ from mandate.numbers import ARITHMETIC, Figure
 from mandate.times import Instant
 
 _CHARTER_EVENTS = (e.Enrolled, e.Revoked, e.Rotated, e.Amended)
-# Takes events to `apply`. As a dry run it uses no command id, and so needs no roster.
 _CARRIER = Entry(
     format=FORMAT,
     position=0,
@@ -171,7 +170,7 @@ def _book(state: State, fact: Fact) -> None:
     if mandate.instruments:
         events = (_under_aliases(event, mandate) for event in events)
     fields = {"position": fact.place, "time": fact.time, "by": fact.by, "events": tuple(events)}
-    apply(state, _CARRIER.model_copy(update=fields), NO_HASH, None)
+    suppose(state, _CARRIER.model_copy(update=fields))
 
 
 def _under_aliases(event: e.Event, mandate: Mandate) -> e.Event:

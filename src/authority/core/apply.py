@@ -11,7 +11,7 @@ from authority.core import events as e
 from authority.core.answers import Refusal
 from authority.core.charter import KINDS, Charter
 from authority.core.commands import DRY_RUNS, Command, Order
-from authority.core.entry import Entry
+from authority.core.entry import NO_HASH, Entry
 from authority.core.holding import ZERO, BookOrder
 from authority.core.state import HOLD, HeldOrder, State
 
@@ -38,7 +38,17 @@ def apply(state: State, entry: Entry, entry_hash: str, command: Command | None) 
     state.exactly(_apply, state, entry, entry_hash, command)
 
 
+def suppose(state: State, carrier: Entry) -> None:
+    """Fold in events that no command stands behind, and that so use no command id."""
+    state.exactly(_fold, state, carrier, NO_HASH, None)
+
+
 def _apply(state: State, entry: Entry, entry_hash: str, command: Command | None) -> None:
+    _use_id(state, entry)
+    _fold(state, entry, entry_hash, command)
+
+
+def _fold(state: State, entry: Entry, entry_hash: str, command: Command | None) -> None:
     standing = state.standing
     if standing.losses.windows:
         standing.losses.roll(state.book, entry.time)
@@ -47,7 +57,6 @@ def _apply(state: State, entry: Entry, entry_hash: str, command: Command | None)
     if state.charter.latest.until is not None:
         standing.stop, standing.trips = state.stop(entry.time), state.trips(entry.time)
     state.position, state.head, state.time = entry.position, entry_hash, entry.time
-    _use_id(state, entry)
     if governed := changes_charter(entry):
         assert command is not None
         amend_charter(state.charter, command, entry, entry_hash)
@@ -68,8 +77,9 @@ def _apply(state: State, entry: Entry, entry_hash: str, command: Command | None)
 def _use_id(state: State, entry: Entry) -> None:
     rule = entry.violations[0].rule if entry.violations else None
     if entry.kind in DRY_RUNS or rule == "duplicate":
-        return
-    used = state.short_of_quorum(entry.id, entry.by) if rule == "quorum" else entry.id
+        used = state.delivery(entry.command.payload)
+    else:
+        used = state.short_of_quorum(entry.id, entry.by) if rule == "quorum" else entry.id
     for name in entry.by:
         state.use_id(state.charter.by_name[name].key, used, entry.position, entry.content)
 

@@ -38,7 +38,7 @@ def screen(
 ) -> tuple[tuple[Member, ...], int | None]:
     """Step 1: the signers, and the position of the first answer if the command is a repeat."""
     signers = governance.identify(state.charter, command, now)
-    names = [command.id]
+    names = [command.id, state.delivery(command.payload)]
     if signers[0].role == "owner":
         names.append(state.short_of_quorum(command.id, (signer.name for signer in signers)))
     for name in names:

@@ -1,5 +1,6 @@
 """Everything that `decide` reads: a fold over the log's entries."""
 
+import hashlib
 from collections.abc import Iterable
 from contextvars import Context
 from dataclasses import dataclass, field
@@ -135,6 +136,12 @@ class State:
         roster or mandate change. Otherwise whoever found a half-signed file could fill the log.
         """
         return "\x1f".join((command_id, *sorted(signers), self.charter.basis[:16]))
+
+    def delivery(self, payload: str) -> str:
+        """What a dry run or a `duplicate` refusal uses up in place of the id: these signed bytes.
+        Otherwise whoever has a copy could fill the log, or spend a worker's dry runs.
+        """
+        return "\x1f" + hashlib.sha256(payload.encode()).hexdigest()[:32]
 
     def use_id(self, key: str, command_id: str, position: int, content: str) -> None:
         self.archive.put(f"{key[:16]}/{command_id}", f"{position} {content}")

@@ -107,9 +107,8 @@ def _command(envelope: Envelope, keys: tuple[str, ...]) -> Command:
     except ValueError as error:
         body, fault = None, describe(error).encode(errors="replace").decode() + "."
     digest = hashlib.sha256(_canonical([payload.kind, payload.body]).encode()).hexdigest()[:32]
-    return Command(
-        payload.account, payload.id, payload.kind, payload.expires, body, fault, digest, keys
-    )
+    account, kind, expires = payload.account, payload.kind, payload.expires
+    return Command(account, payload.id, kind, expires, body, fault, digest, keys, envelope.payload)
 
 
 def to_dsse(envelope: Envelope, payload_type: str = COMMAND) -> str:

@@ -120,3 +120,4 @@ class Command:
     # A digest of kind and body: a retry may be signed afresh and is still the same command.
     content: str
     keys: tuple[str, ...]
+    payload: str
