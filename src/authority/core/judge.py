@@ -47,6 +47,8 @@ def weigh(
             "invalid",
             "An order against the position carries no stop_loss or take_profit. Send one without.",
         )
+    if order.take_profit and not unpriced:
+        _check_take_profit(trial, order.take_profit)
     if trial.reducing:
         lane = NO_RULES if sender.role == "owner" else plan.lanes[trial.buy][True]
     else:
@@ -171,6 +173,17 @@ def check_step(plan: Plan, holding: Holding, quantity: Decimal, reducing: bool) 
         raise Refusal(
             "step",
             f"{plan.symbol} trades in steps of {grouped(plan.step)}. Send a multiple of that.",
+        )
+
+
+def _check_take_profit(trial: Trial, take_profit: Decimal) -> None:
+    """On the losing side it would close the position at once, at a price that no control saw."""
+    price = trial.own_price
+    if not trial.against and (take_profit <= price if trial.buy else take_profit >= price):
+        raise Refusal(
+            "invalid",
+            f"The take_profit would take no profit. Put it {'above' if trial.buy else 'below'}"
+            f" {grouped(price)}, the order's price.",
         )
 
 

@@ -71,6 +71,10 @@ class Trial:
         grows = not self.original or quantity > self.original.quantity
         if self.against and grows and has_exits(self.request):
             raise Refused("invalid")
+        if "take_profit" in self.request and self.price and not self.against:
+            gain = self.request["take_profit"] - self.price
+            if (gain if self.side == "buy" else -gain) <= 0:
+                raise Refused("invalid")
         if not order.reducing:
             self.screen_symbol()
         self.screen_step(quantity, order.reducing)
