@@ -77,6 +77,10 @@ def fill(state: State, body: Fill, now: datetime) -> Verdict:
         causes["fill.excess"] = f"{order.id} was filled beyond its quantity."
     if _newly_foreign(book, symbol):
         causes |= _foreign([symbol])
+    time = _arrived(body.time, now)
+    if order and book.statement_time and time < book.statement_time < order.admitted:
+        # The venue's clock is coarse or behind: no statement holds the fill of a later order.
+        time = order.admitted
     event = Filled(
         fill=body.id,
         digest=digest,
@@ -86,7 +90,7 @@ def fill(state: State, body: Fill, now: datetime) -> Verdict:
         quantity=body.quantity,
         price=body.price,
         fee=body.fee,
-        time=_arrived(body.time, now),
+        time=time,
     )
     return accepted(event, *_incident(causes))
 

@@ -46,6 +46,7 @@ class Order:
     closed: bool = False
     stated: Decimal = ZERO
     is_exit: bool = False
+    admitted: datetime | None = None
 
 
 @dataclass

@@ -77,6 +77,7 @@ def _enter(model, sender, request, dry=False, approved=False):
     if answer.outcome == "accepted" and not dry:
         terms = Terms(quantity, trial.limit, trial.price, trial.counted(quantity).reducing)
         placed = Order(request["id"], sender, trial.symbol, trial.side, terms, request)
+        placed.admitted = model.now
         model.book.orders[placed.id] = placed
         model.book.admissions.append((trial.symbol, model.now))
     return answer
