@@ -58,13 +58,12 @@ def fill(state: State, body: Fill, now: datetime) -> Verdict:
         )
     if order and (order.symbol, order.side) != (symbol, side):
         order = None
-    # Some venues number the fills of each instrument apart.
-    what = body.order or f"{squashed(symbol)} {side}"
-    content = f"{what} {plain(body.quantity)} {plain(body.price)}"
-    digest = hashlib.sha256(content.encode()).hexdigest()[:16]
     seen = state.archive.every(f"fill/{body.id}")
-    if digest in seen:
-        return accepted()
+    if seen:
+        declared = book.mandate.instrument(symbol)
+        spellings = (symbol, *(declared.aliases if declared else ()))
+        if any(_digest(body, spelling) in seen for spelling in spellings):
+            return accepted()
 
     causes = {}
     if seen:
@@ -83,7 +82,7 @@ def fill(state: State, body: Fill, now: datetime) -> Verdict:
         time = order.admitted
     event = Filled(
         fill=body.id,
-        digest=digest,
+        digest=_digest(body, body.symbol or symbol),
         order=order.id if order else None,
         symbol=symbol,
         side=side,
@@ -154,6 +153,13 @@ def transfer(state: State, body: Transfer, now: datetime) -> Verdict:
         causes["transfer.reused"] = f"The transfer id {body.id} came before with another amount."
     event = Transferred(transfer=body.id, amount=body.amount, time=_arrived(body.time, now))
     return accepted(event, *_incident(causes))
+
+
+def _digest(fill: Fill, symbol: str) -> str:
+    """Some venues number the fills of each instrument apart, so one for no order has its symbol."""
+    what = fill.order or f"{squashed(symbol)} {fill.side}"
+    content = f"{what} {plain(fill.quantity)} {plain(fill.price)}"
+    return hashlib.sha256(content.encode()).hexdigest()[:16]
 
 
 def _arrived(time: datetime | None, now: datetime) -> datetime:

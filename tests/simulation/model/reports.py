@@ -20,12 +20,15 @@ def fill(model, signers, report):
     order = book.orders.get(report.get("order"))
     if not order and "symbol" not in report:
         raise Refused("unknown")
-    what = order.id if order else (bare(model.resolve(report["symbol"])), report["side"])
-    content = (report["id"], what, report["quantity"], report["price"])
-    if content in model.fills:
+
+    def content(each):
+        what = each.get("order") or (bare(model.resolve(each["symbol"])), each["side"])
+        return what, each["quantity"], each["price"]
+
+    reused = [content(each) for each in model.fills if each["id"] == report["id"]]
+    if content(report) in reused:
         return
-    reused = any(seen[0] == report["id"] for seen in model.fills)
-    model.fills.append(content)
+    model.fills.append(report)
     symbol = model.resolve(order.symbol if order else report["symbol"])
     if order:
         order.symbol = symbol
@@ -45,7 +48,7 @@ def fill(model, signers, report):
     book.prices.append((symbol, when[0], price))
     if order and has_exits(order.request):
         _attach_exit(book, order)
-    model.incidents += foreign or reused or not expected
+    model.incidents += foreign or bool(reused) or not expected
     take_equity(model)
 
 
