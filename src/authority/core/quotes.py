@@ -1,12 +1,12 @@
 """Finds quotes in a source. Every search takes time linear in the source, whatever is in it."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import accumulate, count, islice
+from itertools import count, islice
 
-_WORD = re.compile(r"[0-9]+(?:[.,][0-9]+)*+%?|[^\W\d]+")
+# Its group is empty for a figure.
+_WORD = re.compile(r"[0-9]+(?:[.,][0-9]+)*+%?|([^\W\d]+)")
 _SURROUNDING = 40
 _LONGEST_NEAR = 1_000
 
@@ -50,24 +50,26 @@ class Outline:
         """Passages that differ from the quote only in spacing, case, punctuation or figures."""
         if len(quote) > _LONGEST_NEAR:
             return ()
-        words = [_plain(word) for word in _WORD.findall(quote)]
-        if len(words) < 2 or set(words) == {" 0 "}:
+        words = _WORD.findall(quote)
+        if len(words) < 2 or not any(words):
             return ()
-        outline, offsets, spans = self._index
         found: dict[str, None] = {}
-        for start in islice(occurrences("".join(words), outline), limit):
-            first = bisect_left(offsets, start)
-            begin, end = spans[first][0], spans[first + len(words) - 1][1]
+        first = counted = 0
+        for start in islice(occurrences(_joined(words), self._outline), limit):
+            first, counted = first + self._outline.count("<", counted, start), start
+            begin, end = self._spans[first][0], self._spans[first + len(words) - 1][1]
             if end - begin <= 2 * len(quote) + _SURROUNDING:
                 found[self._text[begin:end]] = None
         return tuple(found)
 
     @cached_property
-    def _index(self) -> tuple[str, list[int], list[tuple[int, int]]]:
-        spans = [match.span() for match in _WORD.finditer(self._text)]
-        words = [_plain(self._text[start:end]) for start, end in spans]
-        return "".join(words), [0, *accumulate(map(len, words))], spans
+    def _outline(self) -> str:
+        return _joined(_WORD.findall(self._text))
+
+    @cached_property
+    def _spans(self) -> list[tuple[int, int]]:
+        return [match.span() for match in _WORD.finditer(self._text)]
 
 
-def _plain(word: str) -> str:
-    return " 0 " if "0" <= word[0] <= "9" else f" {word.lower()} "
+def _joined(words: list[str]) -> str:
+    return f"<{'><'.join(words)}>".lower()
