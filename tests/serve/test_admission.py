@@ -1,6 +1,7 @@
 """Limits, and that they cannot be turned against whom they protect."""
 
 import functools
+import itertools
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -12,7 +13,7 @@ from authority import Key, UnavailableError, gate
 from authority.core.commands import Propose
 from authority.core.queries import Identity, ReadEntries, ReadStatus
 from authority.log import envelopes
-from authority.serve import admission, app, lanes, protocol
+from authority.serve import admission, app, lanes, protocol, service
 from authority.serve.allowances import BURST_SECONDS, Allowances
 from tests.desk import buy
 from tests.serve.wire import answer, command, forged, post, request
@@ -59,6 +60,18 @@ def test_past_its_rate_a_key_writes_nothing_and_others_go_on(tight, no_pauses):
 def test_a_worker_gets_less(tight):
     key = tight.key("worker")
     assert statuses(tight, lambda: command(tight, key), 2) == [200, 429]
+
+
+def test_a_workers_processor_time_is_rationed_and_nobody_elses(make_site, serve, monkeypatch):
+    monkeypatch.setattr(admission, "Allowances", functools.partial(Allowances, clock=lambda: 0))
+    seconds = itertools.count()
+    monkeypatch.setattr(service.time, "thread_time", lambda: next(seconds))
+    site = make_site()
+    site.url = serve(site, rate=500)
+    worker, agent = site.key("worker"), site.key("agent")
+    assert statuses(site, lambda: command(site, worker), 2) == [200, 429]
+    assert post(site, command(site, worker)).headers["retry-after"] == "5"
+    assert statuses(site, lambda: command(site, agent)) == [200] * 9
 
 
 @pytest.mark.parametrize("victim", ["owner", "agent"])

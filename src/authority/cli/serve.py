@@ -11,6 +11,10 @@ from authority.cli.options import load_key
 
 app = typer.Typer()
 
+# A halt gives up the interpreter some dozens of times, for the store and the network. While a draft
+# is being sorted it waits this long to get it back each time, and Python's default is 5 ms.
+_SWITCH_SECONDS = 0.0002
+
 
 @app.command(
     rich_help_panel="Services",
@@ -67,4 +71,5 @@ def serve(
     else:
         say(f"serving {count:,} account{'s' * (count != 1)} at {server.url}")
     sys.stdout.flush()
+    sys.setswitchinterval(_SWITCH_SECONDS)
     server.run()

@@ -26,6 +26,9 @@ ROLE_BYTES = {"worker": 1 << 20, "auditor": SMALL_BYTES}
 # A request counts once more for each of these in it.
 _UNIT_BYTES = 8 << 10
 _WORKER_SHARE = 0.1
+# A small draft can cost as much as a large one, so a worker's processor time is rationed as well:
+# this much for each request of its rate, which by default is a tenth of a core.
+_WORKER_SECONDS_A_REQUEST = 0.002
 STRANGER_RATE = 20
 _REPEAT_RATE = 2
 # What it takes an owner to connect and stop an account.
@@ -50,7 +53,7 @@ class Caller:
         return isinstance(self.refusal, Rejection) and self.refusal.fault.kind == "expired"
 
 
-class _Purse(NamedTuple):
+class Purse(NamedTuple):
     """One allowance. With no key it is that of all strangers.
 
     `stops` are apart, so that not even an owner's own busy script keeps it from halting.
@@ -100,33 +103,43 @@ class Admission:
         self._rate = rate
         self._keys = Allowances(1 << 16)
         self._requests = Allowances(1 << 16)
+        self._work = Allowances(1 << 16)
 
     def glance(self, envelope: Envelope, charter: Charter) -> None:
         """Turn away a key that has nothing left, without even verifying its signature."""
         for signature in _decisive(envelope, charter).signatures:
             member = charter.by_key.get(signature.keyid)
             if member and member.role != "owner":
-                _require(self._keys, _Purse(charter.account, member.key))
+                _require(self._keys, Purse(charter.account, member.key))
 
-    def charge(self, caller: Caller, envelope: Envelope, charter: Charter) -> None:
+    def charge(self, caller: Caller, envelope: Envelope, charter: Charter) -> Purse | None:
+        """Gives the allowance that pays for the request's processor time, if one does."""
         cost = max(1, len(envelope.signatures)) + len(envelope.payload) // _UNIT_BYTES
         member = caller.member
         if member is None:
             # A principal whose clock is off needs its answer, however many strangers ask.
             if not (caller.is_untimely and caller.key in charter.by_key):
-                strangers = _Purse(charter.account, "")
+                strangers = Purse(charter.account, "")
                 _require(self._keys, strangers)
                 self._keys.spend(strangers, min(cost, STRANGER_RATE), STRANGER_RATE)
-            return
+            return None
         request = hash((member.key, envelope.payload))
         stops = member.role == "owner" and caller.kind in _TO_STOP
-        purse = _Purse(charter.account, member.key, stops, repeats=request in self._requests)
+        purse = Purse(charter.account, member.key, stops, repeats=request in self._requests)
         _require(self._requests, request)
         _require(self._keys, purse)
+        _require(self._work, purse)
         self._requests.spend(request, 1, _REPEAT_RATE)
         self._keys.spend(
             purse, cost, self._rate * (_WORKER_SHARE if member.role == "worker" else 1)
         )
+        return purse if member.role == "worker" else None
+
+    def require_time(self, purse: Purse) -> None:
+        _require(self._work, purse)
+
+    def charge_time(self, purse: Purse, seconds: float) -> None:
+        self._work.spend(purse, seconds / _WORKER_SECONDS_A_REQUEST, self._rate * _WORKER_SHARE)
 
 
 def _decisive(envelope: Envelope, charter: Charter) -> Envelope:

@@ -24,6 +24,9 @@ from authority.serve.telemetry import Telemetry
 # What all large requests in progress may hold together. Small ones, as a halt is, take none of it.
 BULK_BYTES = 96 << 20
 UPLOAD_SECONDS = 20
+# Whose a large request is shows only once it is read, so turning it away is costly too. Keeping
+# the answer back for this long slows a sender that does not wait as told.
+HOLD_SECONDS = 1
 
 _JSON = "application/json"
 _AccountId = Annotated[str, Path(description="The account's id: 64 hexadecimal digits.")]
@@ -85,7 +88,7 @@ def create_app(service: Service) -> FastAPI:
 
     async def respond(request: Request, account: str | None, payload_type: str) -> Response:
         start, exchange, headers = time.monotonic(), Exchange(payload_type), {}
-        is_read = payload_type == protocol.READ
+        is_read, held = payload_type == protocol.READ, 0.0
         limit = SMALL_BYTES if is_read else envelopes.MAX_ENVELOPE_BYTES
         try:
             async with uploads.body(request, limit) as exchange.body:
@@ -93,11 +96,16 @@ def create_app(service: Service) -> FastAPI:
         except Rejection as rejection:
             status, content = protocol.STATUSES[rejection.fault.kind], _unsigned(rejection)
             if rejection.wait_seconds:
-                headers["retry-after"] = str(math.ceil(rejection.wait_seconds))
+                is_large, exchange.body = len(exchange.body) > SMALL_BYTES, b""
+                held = min(rejection.wait_seconds, HOLD_SECONDS) if is_large else 0
+                headers["retry-after"] = str(math.ceil(rejection.wait_seconds - held))
         except Exception:
             _logger.exception("failed", extra={"fields": exchange.facts})
             failed = Rejection("unavailable", "the gate failed: the server's log has the cause")
             status, content = 500, _unsigned(failed)
+        if held:
+            # Out here, where nothing refers to the body any more.
+            await asyncio.sleep(held)
         route = "read" if is_read else "command"
         telemetry.record(route, status, time.monotonic() - start, exchange.facts)
         return Response(content, status, headers, _JSON)

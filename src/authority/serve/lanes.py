@@ -4,14 +4,12 @@ In a lane one account has a share of the threads, so a slow account leaves the r
 """
 
 import asyncio
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import AsyncIterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import TypeVar
 
 from authority.serve.protocol import Rejection
-
-T = TypeVar("T")
 
 # A lane's threads, and how many of them one account may use.
 LANES = {
@@ -40,7 +38,9 @@ class Lanes:
         self._threads = {lane: ThreadPoolExecutor(size, lane) for lane, (size, _) in LANES.items()}
         self._shares: dict[tuple[str, str], _Share] = {}
 
-    async def run(self, lane: str, account: str, work: Callable[[], T]) -> T:
+    @asynccontextmanager
+    async def turn(self, lane: str, account: str) -> AsyncIterator[Executor]:
+        """Waits for one of the account's places in the lane, and gives the lane's threads."""
         name = (lane, account)
         share = self._shares.setdefault(name, _Share(asyncio.Semaphore(LANES[lane][1])))
         if share.requests >= MAX_WAITING:
@@ -53,7 +53,7 @@ class Lanes:
             except TimeoutError:
                 raise _busy() from None
             try:
-                return await asyncio.get_running_loop().run_in_executor(self._threads[lane], work)
+                yield self._threads[lane]
             finally:
                 share.slots.release()
         finally:

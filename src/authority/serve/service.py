@@ -6,6 +6,7 @@
 """
 
 import asyncio
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -67,12 +68,19 @@ class Service:
             caller = await self._sized(exchange, identify, envelope, payload_type, *known)
             _note_caller(exchange, caller)
             job = _Job(hosted, exchange, envelope, caller, knows_account=bool(named))
-            self._admission.charge(caller, envelope, hosted.charter)
+            purse = self._admission.charge(caller, envelope, hosted.charter)
             # A key that is unknown here may be new, which takes the store to find out.
             if caller.refusal and (not caller.key or caller.key in hosted.charter.by_key):
                 return job.refuse(caller.refusal)
             lane = caller.member.role if caller.member else "stranger"
-            return await self._lanes.run(lane, account, job.run)
+            async with self._lanes.turn(lane, account) as threads:
+                if purse:
+                    # What was ahead of it in the lane may have used the time up.
+                    self._admission.require_time(purse)
+                answer = await asyncio.get_running_loop().run_in_executor(threads, job.run)
+                if purse:
+                    self._admission.charge_time(purse, job.processor_seconds)
+                return answer
 
     def close(self) -> None:
         self._unpacking.shutdown()
@@ -93,9 +101,16 @@ class _Job:
     envelope: Envelope
     caller: Caller
     knows_account: bool
+    processor_seconds: float = 0
 
     def run(self) -> tuple[int, bytes]:
         """Blocks."""
+        start = time.thread_time()
+        answer = self._answer()
+        self.processor_seconds = time.thread_time() - start
+        return answer
+
+    def _answer(self) -> tuple[int, bytes]:
         gate, caller = self.hosted.gate, self.caller
         result: object
         try:
