@@ -35,12 +35,9 @@ def weigh(
     book = state.book
     plan = rulebook.plans.get(order.symbol) or rulebook.plan(order.symbol)
     holding = book.holdings.get(plan.symbol) or plan.blank
-    mark, price, quantity = holding.mark, order.limit, order.quantity
-    unpriced = False
-    if price is None or order.side == "sell":
-        unpriced = mark is None
-        price = max(mark or ZERO, price or ZERO, order.trigger or ZERO)
-    trial = Trial(order, quantity, price, holding, now, original)
+    trial = Trial(order, order.quantity, holding, now, original)
+    unmarked = holding.mark is None
+    unpriced = unmarked and (trial.limit is None or not trial.buy)
 
     if trial.against and (order.stop_loss or order.take_profit) and trial.added_units:
         raise Refusal(
@@ -66,8 +63,8 @@ def weigh(
                 " be valued. Only reducing orders pass until it is closed.",
             )
     if plan.step:
-        check_step(plan, holding, quantity, trial.reducing)
-    if mark is None and (unpriced or lane.needs_mark):
+        check_step(plan, holding, trial.own_quantity, trial.reducing)
+    if unmarked and (unpriced or lane.needs_mark):
         raise Refusal(
             "price.missing",
             f"The venue has not priced {plan.symbol} yet. Try again when it has.",
@@ -129,7 +126,7 @@ def fit(
     def fits(quantity: Decimal) -> bool:
         if original and only_lowers(original, quantity, order.limit):
             return True
-        trial = Trial(order, quantity, refused.own_price, holding, refused.now, original)
+        trial = Trial(order, quantity, holding, refused.now, original)
         return passes(state, sender, trial, lanes[trial.reducing])
 
     if order.quantity <= step or not fits(step):

@@ -166,7 +166,7 @@ def rules_of(control: c.Control, mandate: Mandate, state: State) -> Iterator[Rul
         case c.DenyMarket():
             yield Rule(
                 control,
-                lambda t: (t.order.limit is None, 0),
+                lambda t: (t.limit is None, 0),
                 "none",
                 "Market orders are denied. Give a limit price.",
                 binds_reducing=True,
@@ -241,7 +241,7 @@ def _collar(control: c.RequireLimit) -> Iterator[Rule]:
     above, below = 1 + control.percent * _CENT, 1 - control.percent * _CENT
     yield Rule(
         control,
-        lambda t: (t.order.limit or ZERO, (t.holding.mark or ZERO) * above),
+        lambda t: (t.limit or ZERO, (t.holding.mark or ZERO) * above),
         "money",
         "The limit of {reached} is too far above the mark. Use {bound} or less.",
         side="buy",
@@ -250,7 +250,7 @@ def _collar(control: c.RequireLimit) -> Iterator[Rule]:
     )
     yield Rule(
         control,
-        lambda t: ((t.holding.mark or ZERO) * below, t.order.limit or ENDLESS),
+        lambda t: ((t.holding.mark or ZERO) * below, t.limit or ENDLESS),
         "money",
         "The limit of {reached} is too far below the mark. Use {bound} or more.",
         side="sell",

@@ -124,7 +124,7 @@ def _gauge(
 
 def _idle(holding: Holding, now: datetime) -> Trial:
     """A trial of no order at all, so that a rule measures the book as it is."""
-    trial = Trial(_NOTHING, ZERO, ZERO, holding, now)
+    trial = Trial(_NOTHING, ZERO, holding, now)
     trial.count = 0
     return trial
 

@@ -13,24 +13,15 @@ class Trial:
     """
 
     __slots__ = (
-        *(
-            "added_exposure",
-            "added_turnover",
-            "added_units",
-            "added_value",
-            "against",
-            "buy",
-            "count",
-        ),
-        *("exposure", "holding", "now", "order", "own_price", "own_quantity", "own_value"),
-        *("price", "reducing", "value"),
+        *("added_exposure", "added_turnover", "added_units", "added_value", "against", "buy"),
+        *("count", "exposure", "holding", "limit", "now", "order", "own_price", "own_quantity"),
+        *("own_value", "price", "reducing", "value"),
     )
 
     def __init__(
         self,
         order: Order,
         quantity: Decimal,
-        price: Decimal,
         holding: Holding,
         now: datetime,
         original: BookOrder | None = None,
@@ -40,6 +31,9 @@ class Trial:
         self.now = now
         self.count = 1
         self.buy = buy = order.side == "buy"
+        self.limit = price = order.limit
+        if price is None or not buy:
+            price = max(holding.mark or ZERO, price or ZERO, order.trigger or ZERO)
         self.own_quantity = quantity
         self.own_price = price
         self.own_value = value = quantity * price * holding.multiplier

@@ -20,7 +20,7 @@ from mandate.numbers import ARITHMETIC
 LISTED = 30
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
-_NO_ORDER = Trial(Order.model_construct(side="buy"), ZERO, ZERO, Holding("", ZERO), EPOCH)  # type: ignore[call-arg]
+_NO_ORDER = Trial(Order.model_construct(side="buy"), ZERO, Holding("", ZERO), EPOCH)  # type: ignore[call-arg]
 
 
 class Survey:
