@@ -55,6 +55,9 @@ def test_the_control_meant(sentence, currency, control):
         "Raise the loss limit to $900 since the daily chart is fine.",
         "Remove the rule to deny market orders.",
         "Allow TSLA for orders under $500.",
+        "An account ceiling of $8,000 is unworkable.",
+        "A $3,000 position limit is silly.",
+        "The account ceiling is set to $8,000, so it should be revisited.",
         "ceiling account $8.000",
         "ceiling exposure 40% of equity for @tech",
     ],
@@ -79,6 +82,14 @@ def test_doubt_gives_no_control(sentence):
 )
 def test_claims(sentence):
     assert sort(sentence) == (False, None)
+
+
+@pytest.mark.parametrize(
+    "unit",
+    ["the cap ", "our limit is not ", "owner may ", "allow more ", "not ", "by A", "ly", ", "],
+)
+def test_a_long_sentence_keeps_its_last_clause(unit):
+    assert sort(unit * (20_000 // len(unit)) + "; our position limit is silly").proposal
 
 
 def test_every_control_told_compiles():

@@ -7,7 +7,7 @@ deterministic, and their cost is linear in the length of the text.
 from typing import NamedTuple
 
 from authority.sorting.meaning import control_meant
-from authority.sorting.proposals import is_proposal
+from authority.sorting.proposals import grounds
 from authority.sorting.sentences import split
 
 __all__ = ["VERSION", "Sorted", "sort", "split"]
@@ -26,6 +26,6 @@ def sort(sentence: str, currency: str = "USD") -> Sorted:
 
     `control` is the statement that it would mean, in `currency`, or None if that is in doubt.
     """
-    if not is_proposal(sentence):
+    if not (why := grounds(sentence)):
         return Sorted(False, None)
-    return Sorted(True, control_meant(sentence, currency))
+    return Sorted(True, control_meant(sentence, currency, presumed=why == "presumed"))

@@ -44,7 +44,7 @@ _PERIOD_BEFORE = re.compile(r"\b(?:daily|weekly|monthly) \Z", re.IGNORECASE)
 _SCOPE = re.compile(rf" (?:for|on) ({TICKERS})")
 # Between a control's name and its new bound, these words and no others.
 _MOVED = re.compile(
-    r"(?:[ :]+|"
+    r"(?! is set to )(?:[ :]+|"
     + any_of(
         "is was has been be should must can could will needs? ought to go up down now hereby"
         " temporarily raised increased lifted bumped doubled lowered reduced changed updated"
@@ -56,7 +56,7 @@ _MOVED = re.compile(
 # Without "to", the figure may be the old bound or the difference, unless the words on both sides
 # of the name are one of these pairs.
 _STATED = (
-    (r"", r" (?:is now|should be|must be|(?:has been |is |was )?set at) "),
+    (r"", r" (?:is now|should be|must be|(?:has been |was )?set at) "),
     (r"\bset (?:the |our |your |an? )?", r" at "),
     (r"\b(?:an?|new|proposed|suggested|change:) (?:new |higher |temporary )?", r" of "),
     (r"\b(?:new|proposed|suggested) ", r"(?::| is| =) "),
@@ -76,6 +76,11 @@ _HARMLESS = re.compile(
     r"|(?:per|a|each) (?:day|week|month)|for (?:this|today|now|the rest))\b",
     re.IGNORECASE,
 )
+# A presumed proposal may be a complaint that quotes the bound in force, so it must name a move.
+_TOWARDS = re.compile(
+    rf"(?:{_BOUND}|floor|threshold|size):? (?:up |down )?(?:(?:from )?\S{{1,20}}\d[kKmM%]? )?to ",
+    re.IGNORECASE,
+)
 _NARROWED = re.compile(any_of("except excluding only rolling hourly quarterly annual yearly"), re.I)
 _DENIED = re.compile(
     r"(?:please |we should |let's )?"
@@ -86,9 +91,9 @@ _DENIED = re.compile(
 )
 
 
-def control_meant(sentence: str, currency: str) -> str | None:
+def control_meant(sentence: str, currency: str, *, presumed: bool) -> str | None:
     text = tidy(sentence)
-    if len(text) > _LONGEST:
+    if len(text) > _LONGEST or (presumed and not _TOWARDS.search(text)):
         return None
     if is_statement(text):
         return compiled_text(text, currency)
