@@ -254,7 +254,9 @@ def test_a_file_about_one_holder_of_a_name_does_nothing_to_the_next(desk, body):
         sign(envelopes.Envelope(payload=unnamed), desk.keys["owner"])
 
 
-@pytest.mark.parametrize("later", [lambda d: d.owner.halt("all"), lambda d: d.agent.propose("p")])
+@pytest.mark.parametrize(
+    "later", [lambda d: d.owner.halt("all"), lambda d: d.agent.propose("p"), lambda d: True]
+)
 def test_an_old_resume_stays_stale_when_a_temporary_mandate_lapses(make_desk, later):
     desk = make_desk("ceiling account $80,000\nceiling loss $500 per day")
     desk.venue.report_statement(0, {"NVDA": {"quantity": 100, "price": 100}})
@@ -268,6 +270,20 @@ def test_an_old_resume_stays_stale_when_a_temporary_mandate_lapses(make_desk, la
     desk.wait(hours=1)
     assert desk.agent.deliver(signed).rules == ["stale"]
     assert desk.owner.resume("seen") and desk.agent.check(buy(1, limit=90))
+
+
+def test_every_halt_and_trip_has_a_number_of_its_own(make_desk):
+    desk = make_desk("ceiling account $80,000\nceiling loss $500 per day")
+    desk.venue.report_statement(0, {"NVDA": {"quantity": 100, "price": 100}})
+    looser = "ceiling account $80,000\nceiling loss $5,000 per day"
+    desk.owner.amend(looser, reason="r", until=desk.now + timedelta(hours=1))
+    desk.venue.report_prices({"NVDA": 90})
+    first, stops = desk.owner.halt().entry, []
+    for step in (lambda: desk.wait(hours=1), lambda: desk.owner.halt("all"), desk.owner.halt):
+        step()
+        stops.append(desk.owner.status().stop)
+    assert stops == [first + 1, first + 2, first + 3]
+    assert desk.owner.resume("seen", stop=first + 1).rules == ["stale"]
 
 
 def test_a_copy_of_what_uses_no_id_is_still_a_replay(desk):

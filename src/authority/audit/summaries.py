@@ -63,7 +63,7 @@ def _by_owner(body: c.Body, step: Step) -> str:
         case c.Halt():
             return _because(body.level, body.reason)
         case c.Resume():
-            return _because(f"after entry {body.stop}", body.reason)
+            return _because(f"after stop {body.stop}", body.reason)
         case c.Approve():
             return body.order
         case c.Dismiss() | c.Comment():

@@ -88,7 +88,7 @@ def _note_trips(state: State, entry: Entry) -> None:
     standing = state.standing
     trips = state.trips(entry.time)
     if not set(trips) <= set(standing.trips):
-        standing.stop = entry.position
+        standing.stop = standing.next_stop(entry.position)
     standing.trips = trips
 
 
@@ -108,7 +108,8 @@ def _key_retired(state: State, event: e.Revoked | e.Rotated, entry: Entry) -> No
 
 
 def _halted(state: State, event: e.Halted, entry: Entry) -> None:
-    state.standing.halt, state.standing.stop = event.level, entry.position
+    standing = state.standing
+    standing.halt, standing.stop = event.level, standing.next_stop(entry.position)
 
 
 def _resumed(state: State, event: e.Resumed, entry: Entry) -> None:

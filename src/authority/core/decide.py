@@ -146,7 +146,7 @@ def _by_kind(
             if body.stop != (stop := state.stop(now)):
                 raise Refusal(
                     "stale",
-                    f"The latest halt or trip is entry {stop}, not {body.stop}."
+                    f"The latest halt or trip is number {stop}, not {body.stop}."
                     " Look at it and sign a new resume.",
                 )
             return accepted(e.Resumed())

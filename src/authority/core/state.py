@@ -47,7 +47,7 @@ class Standing:
     """The small facts of an account that are neither charter nor book."""
 
     halt: HaltLevel | None = None
-    # The position of the latest halt or trip, which a resume must name.
+    # The number of the latest halt or trip, which a resume must name.
     stop: int = 0
     trips: tuple[str, ...] = ()
     losses: Losses = field(default_factory=Losses)
@@ -56,6 +56,10 @@ class Standing:
     wanted: dict[str, datetime] = field(default_factory=dict)
     incidents: int = 0
     open_proposals: int = 0
+
+    def next_stop(self, position: int) -> int:
+        """Its entry's position, unless the stop before it has that number."""
+        return max(position, self.stop + 1)
 
 
 class State:
@@ -106,6 +110,9 @@ class State:
         stored = _BOOK_ORDER.dump_json(order, exclude_defaults=True)
         self.archive.put(f"order/{order.id}", stored.decode())
 
+    def executor_of(self, permit: int) -> str | None:
+        return self.archive.get(f"permit/{permit}")
+
     def held(self, order_id: str, now: datetime) -> HeldOrder | None:
         held = self.standing.held.get(order_id)
         return held if held and now < held.lapses else None
@@ -116,12 +123,10 @@ class State:
         return tuple(f"{name} {measure.end}" for name, measure in tripped.items())
 
     def stop(self, now: datetime) -> int:
-        """The position of the latest halt or trip, which never goes back.
-
-        A trip that comes as a temporary mandate lapses has that of the entry before it.
-        """
-        noted = all(trip in self.standing.trips for trip in self.trips(now))
-        return self.standing.stop if noted else self.position
+        """The number of the latest halt or trip, even one that came as a mandate lapsed."""
+        standing = self.standing
+        noted = all(trip in standing.trips for trip in self.trips(now))
+        return standing.stop if noted else standing.next_stop(self.position)
 
     def first_answer(self, key: str, command_id: str) -> tuple[int, str] | None:
         """The position and content of the command that used up this signer's id."""
