@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from authority.core.commands import Sending
 from authority.errors import InputError
 from tests.venues.broker import ENVIRONMENT
 from tests.venues.conftest import SERVERS
@@ -57,7 +58,7 @@ def test_the_wrong_venue_gets_nothing_and_the_right_one_then_carries_on(
     floor.settle()
     assert not floor.executor.once()
     assert (other.taken, floor.reserved) == (0, {"o1": 10, "o2": 10})
-    assert floor.status.entry == entry + 1, "only the gate's refusal of the permit is logged"
+    assert floor.status.entry == entry
     assert all(words in caplog.text for words in ("know o1", "--venue", "`authority closed`"))
     broker.trade(100)
     floor.restart()
@@ -88,6 +89,33 @@ def test_a_venue_that_holds_less_than_the_book_makes_no_statement(
     assert floor.desk.venue.report_statement(other.cash, held)
     floor.run()
     assert floor.executor.step()
+
+
+@only("paper")
+def test_the_wrong_venue_leaves_a_fresh_permit_to_the_right_one(floor, broker, elsewhere):
+    floor.buy()
+    floor.run()
+    broker.trade(100)
+    floor.run()
+    right = floor.state
+    floor.buy(id="o2", limit=90)
+    with_a_new_folder(floor, elsewhere("paper").venue())
+    assert not floor.executor.once()
+    floor.state = right
+    floor.restart()
+    assert floor.executor.once() and broker.taken == 2
+
+
+@only("paper")
+def test_once_is_no_success_while_an_order_is_unaccounted_for(floor, broker):
+    floor.run()
+    floor.buy()
+    permit = floor.status.entry
+    assert floor.desk.venue.send(Sending(order="o1", permit=permit, executor="another"))
+    assert floor.executor.step() and not floor.executor.once()
+    assert floor.desk.venue.report_closed("o1")
+    floor.settle()
+    assert floor.executor.once() and broker.taken == 0
 
 
 @only("alpaca")

@@ -87,6 +87,11 @@ def feed(state: State, now: datetime) -> views.Feed:
             statement_time=book.statement_time,
             price_age_seconds=min(ages, default=None),
             orders=tuple(_order(book, order) for order in book.orders.values()),
+            taken={
+                order.id: executor
+                for order in book.orders.values()
+                if (executor := state.executor_of(order.permit))
+            },
             instruments=tuple(instruments),
         )
 

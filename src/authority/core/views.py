@@ -133,9 +133,9 @@ class HeldView(Frozen):
 class Status(Frozen):
     """The book as of `entry`. Cash and equity are None until a statement has come.
 
-    `ceiling` is the lowest account ceiling in money. `stop` is the latest halt or trip, and
-    `tripped` the loss periods and drawdown that are past their bounds. `controls` is empty for a
-    reader who may not observe the mandate.
+    `ceiling` is the lowest account ceiling in money. `stop` numbers the latest halt or trip, and
+    `tripped` names the loss periods and drawdown that are past their bounds. `controls` is empty
+    for a reader who may not observe the mandate.
     """
 
     entry: int
@@ -172,7 +172,8 @@ class FeedInstrument(Frozen):
 class Feed(Frozen):
     """What a venue acts on: the open orders, and the instruments that need prices.
 
-    `price_age_seconds` is the tightest `require price` bound, if there is one.
+    `price_age_seconds` is the tightest `require price` bound, if there is one. `taken` gives, for
+    each open order whose permit has been taken, the executor that has it.
     """
 
     entry: int
@@ -183,6 +184,7 @@ class Feed(Frozen):
     statement_time: Instant | None
     price_age_seconds: int | None
     orders: tuple[OpenOrder, ...]
+    taken: dict[str, str]
     instruments: tuple[FeedInstrument, ...]
 
 

@@ -110,10 +110,11 @@ class Courier:
         return any(map(self._book.open, (tracked.order, tracked.order + EXIT_SUFFIX)))
 
     def may_be_out(self, tracked: Tracked) -> bool:
-        """Whether this executor or another may have sent the order."""
-        attempt = tracked.sending
+        """Whether this executor or another may have sent the order. It takes no permit."""
+        attempt, name = tracked.sending, self._journal.beginning.executor
         tried = attempt.started and not attempt.inherited and not attempt.refusal
-        return bool(tracked.taken or tried or not self._take(tracked, attempt))
+        anothers = self._book.feed.taken.get(tracked.order, name) != name
+        return bool(tracked.taken or tried or anothers)
 
     def _attempt(
         self, name: str, permit: int, admitted: datetime, refusal: str | None = None
@@ -177,9 +178,7 @@ class Courier:
             self._book.booked(decision)
             attempt.ours = True
             return True
-        # Before that, the other is most likely the one whose journal was lost.
-        if self._journal.access == self._venue.access:
-            log.warning("%s: another executor has taken its permit; run only one", order.id)
+        log.warning("%s: another executor has taken its permit; run only one", order.id)
         attempt.ours, attempt.started = False, attempt.started or self._account.now()
         self._journal.save(tracked)
         return False

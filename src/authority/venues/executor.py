@@ -62,6 +62,7 @@ class Executor:
         self._looked: dict[str, Wishes] = {}
         self._next_routine = self._paused_until = account.now()
         self._faultless = True
+        self._unaccounted: set[str] = set()
 
     def step(self) -> bool:
         """Do what is due now. False if something failed; it is logged, and a later step retries."""
@@ -78,12 +79,15 @@ class Executor:
         return self._faultless
 
     def once(self) -> bool:
-        """One step, and a second if a difference from the venue needs confirming."""
+        """One step, and a second if a difference from the venue needs confirming.
+
+        False also if the venue has not accounted for an order.
+        """
         done = self.step()
         if done and self._statements.doubted:
             time.sleep(SECOND_LOOK.total_seconds())
-            return self.step()
-        return done
+            done = self.step()
+        return done and self._unaccounted.isdisjoint(self._journal.orders)
 
     def run(self, stop: Event) -> None:
         """Step until `stop` is set. Orders at the venue stay there."""
@@ -137,7 +141,10 @@ class Executor:
 
     def _tend(self, tracked: Tracked) -> bool:
         with self._surviving(tracked.order):
-            return self._courier.tend(tracked)
+            if self._courier.tend(tracked):
+                self._unaccounted.discard(tracked.order)
+                return True
+            self._unaccounted.add(tracked.order)
         return False
 
     def _book_every_fill(self) -> bool:

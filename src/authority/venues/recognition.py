@@ -45,7 +45,6 @@ class Recognition:
     def _look(self, orders: list[Tracked]) -> str | None:
         if self._knows_any(orders):
             return None
-        # Only as far as the first, since asking the gate takes a permit that nobody has.
         if sent := next(filter(self._courier.may_be_out, orders), None):
             return self._refusal(
                 f"does not know {sent.order} (client id {sent.ticket.client_id}), which an executor"
