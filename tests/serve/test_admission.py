@@ -13,6 +13,7 @@ from authority import Key, UnavailableError, gate
 from authority.core.commands import Propose
 from authority.core.queries import Identity, ReadEntries, ReadStatus
 from authority.log import envelopes
+from authority.log.ledger import Ledger
 from authority.serve import admission, app, lanes, protocol, service
 from authority.serve.allowances import BURST_SECONDS, Allowances
 from tests.desk import buy
@@ -70,8 +71,25 @@ def test_a_workers_processor_time_is_rationed_and_nobody_elses(make_site, serve,
     site.url = serve(site, rate=500)
     worker, agent = site.key("worker"), site.key("agent")
     assert statuses(site, lambda: command(site, worker), 2) == [200, 429]
-    assert post(site, command(site, worker)).headers["retry-after"] == "5"
+    assert post(site, command(site, worker)).headers["retry-after"] == "15"
     assert statuses(site, lambda: command(site, agent)) == [200] * 9
+
+
+def test_a_worker_does_not_pay_for_catching_up(make_site, serve, monkeypatch):
+    site, spent, take = make_site(), [0], Ledger.take
+    site.url = serve(site, rate=500)
+    worker = site.worker
+    assert worker.propose("Before.")
+
+    def costly(*arguments):
+        spent[0] += 60
+        take(*arguments)
+
+    assert site.local("venue").report_prices({"NVDA": 101})
+    monkeypatch.setattr(service.time, "thread_time", lambda: spent[0])
+    monkeypatch.setattr(Ledger, "take", costly)
+    assert statuses(site, lambda: command(site, site.key("worker")), 2) == [200, 200]
+    assert spent == [60]
 
 
 @pytest.mark.parametrize("victim", ["owner", "agent"])

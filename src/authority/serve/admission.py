@@ -27,8 +27,9 @@ ROLE_BYTES = {"worker": 1 << 20, "auditor": SMALL_BYTES}
 _UNIT_BYTES = 8 << 10
 _WORKER_SHARE = 0.1
 # A small draft can cost as much as a large one, so a worker's processor time is rationed as well:
-# this much for each request of its rate, which by default is a tenth of a core.
+# this much for each request of its rate, and at least this share of a core.
 _WORKER_SECONDS_A_REQUEST = 0.002
+_WORKER_CORES = 0.1
 STRANGER_RATE = 20
 _REPEAT_RATE = 2
 # What it takes an owner to connect and stop an account.
@@ -139,7 +140,8 @@ class Admission:
         _require(self._work, purse)
 
     def charge_time(self, purse: Purse, seconds: float) -> None:
-        self._work.spend(purse, seconds / _WORKER_SECONDS_A_REQUEST, self._rate * _WORKER_SHARE)
+        cores = max(_WORKER_CORES, self._rate * _WORKER_SHARE * _WORKER_SECONDS_A_REQUEST)
+        self._work.spend(purse, seconds, cores)
 
 
 def _decisive(envelope: Envelope, charter: Charter) -> Envelope:

@@ -7,8 +7,9 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -105,12 +106,6 @@ class _Job:
 
     def run(self) -> tuple[int, bytes]:
         """Blocks."""
-        start = time.thread_time()
-        answer = self._answer()
-        self.processor_seconds = time.thread_time() - start
-        return answer
-
-    def _answer(self) -> tuple[int, bytes]:
         gate, caller = self.hosted.gate, self.caller
         result: object
         try:
@@ -118,18 +113,23 @@ class _Job:
                 self._catch_up()
             if caller.refusal:
                 return self.refuse(caller.refusal)
-            if caller.read is None:
-                result_type, result = Decision, gate.send(self.envelope)
-            else:
-                query = _query(caller.read)
-                result_type, result = query.answer_type(), _read(gate, caller.key, query)
+            if caller.member and caller.member.role == "worker":
+                # What others have written is not for it to pay for.
+                gate.catch_up()
+            with self._metered():
+                if caller.read is None:
+                    result_type, result = Decision, gate.send(self.envelope)
+                else:
+                    query = _query(caller.read)
+                    result_type, result = query.answer_type(), _read(gate, caller.key, query)
         except AuthorityError as error:
             # After any other error, asking the gate would wait for the store once more.
             if isinstance(error, InputError | NotPermittedError):
                 self.hosted.refresh()
             return self.refuse(Rejection.of(error))
         self.hosted.refresh()
-        return self._signed(result_type, result, None)
+        with self._metered():
+            return self._signed(result_type, result, None)
 
     def refuse(self, why: Refusal | Rejection) -> tuple[int, bytes]:
         if isinstance(why, Rejection):
@@ -137,6 +137,14 @@ class _Job:
         if self.exchange.payload_type == protocol.READ:
             return self.refuse(Rejection("not_permitted", why.violation.message))
         return self._signed(Decision, Decision("refused", (why.violation,)), None)
+
+    @contextmanager
+    def _metered(self) -> Iterator[None]:
+        start = time.thread_time()
+        try:
+            yield
+        finally:
+            self.processor_seconds += time.thread_time() - start
 
     def _catch_up(self) -> None:
         """Another gate may have enrolled the key."""
