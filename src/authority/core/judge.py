@@ -175,7 +175,10 @@ def check_step(plan: Plan, holding: Holding, quantity: Decimal, reducing: bool) 
 
 def _check_take_profit(trial: Trial, take_profit: Decimal) -> None:
     """On the losing side it would close the position at once, at a price that no control saw."""
-    price = trial.own_price
+    price, trigger = trial.own_price, trial.order.trigger
+    if trigger and not trial.buy:
+        # It counts at the highest of its prices, but sells only once the mark is at the trigger.
+        price = max(min(trial.holding.mark or trigger, trigger), trial.limit or ZERO)
     if not trial.against and (take_profit <= price if trial.buy else take_profit >= price):
         raise Refusal(
             "invalid",

@@ -36,7 +36,7 @@ def prices(state: State, body: Prices, now: datetime) -> Verdict:
 
 
 def sending(state: State, body: Sending) -> Verdict:
-    taken_by = state.archive.get(f"permit/{body.permit}")
+    taken_by = state.executor_of(body.permit)
     if taken_by == body.executor:
         return accepted()
     if taken_by is not None:
@@ -77,8 +77,8 @@ def fill(state: State, body: Fill, now: datetime) -> Verdict:
     if _newly_foreign(book, symbol):
         causes |= _foreign([symbol])
     time = _arrived(body.time, now)
-    if order and book.statement_time and time < book.statement_time < order.admitted:
-        # The venue's clock is coarse or behind: no statement holds the fill of a later order.
+    if order and time < order.admitted:
+        # The venue's clock is coarse or behind: no statement from before an order holds its fill.
         time = order.admitted
     event = Filled(
         fill=body.id,

@@ -72,7 +72,10 @@ class Trial:
         if self.against and grows and has_exits(self.request):
             raise Refused("invalid")
         if "take_profit" in self.request and self.price and not self.against:
-            gain = self.request["take_profit"] - self.price
+            entry = self.price
+            if self.side == "sell" and "trigger" in self.request:
+                entry = max(min(self.mark, self.request["trigger"]), self.limit or 0)
+            gain = self.request["take_profit"] - entry
             if (gain if self.side == "buy" else -gain) <= 0:
                 raise Refused("invalid")
         if not order.reducing:

@@ -34,8 +34,7 @@ def fill(model, signers, report):
         order.symbol = symbol
     sign = 1 if (order.side if order else report["side"]) == "buy" else -1
     quantity, price, when = report["quantity"], report["price"], _when(model, report)
-    stated = max((each.when[0] for each in book.statements), default=None)
-    if order and stated and when[0] < stated < parent.admitted:
+    if order and when[0] < parent.admitted:
         when = (parent.admitted, when[1])
     expected = order and quantity <= book.counted(order).quantity
     value = quantity * price * weight(model.mandate, symbol)
