@@ -1,9 +1,11 @@
 """Measure the sentence sorter on the labelled sentences: python benchmarks/sorter.py"""
 
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
-from authority.sorting import sort
+from authority.sorting import Sorted, sort
+from authority.sorting.proposals import ruling
 
 SETS = Path(__file__).parent.parent / "tests" / "sorting"
 
@@ -15,11 +17,15 @@ def labelled(name: str) -> list[tuple[str, str]]:
     return [(label, sentence) for label, _, sentence in pairs]
 
 
-def row(title: str, name: str) -> str:
+def by_rules(sentence: str) -> Sorted:
+    return sort(sentence) if ruling(sentence) else Sorted(False, None)
+
+
+def row(title: str, name: str, sorter: Callable[[str], Sorted] = sort) -> str:
     pairs = labelled(name)
     count: Counter[str] = Counter()
     for label, sentence in pairs:
-        proposal, control = sort(sentence)
+        proposal, control = sorter(sentence)
         count["labelled"] += label != "claim"
         count["flagged"] += proposal
         count["found"] += proposal and label != "claim"
@@ -31,7 +37,7 @@ def row(title: str, name: str) -> str:
         return f"{count[part] / count[whole]:.2f} ({count[part]}/{count[whole]})"
 
     shares = share("found", "flagged"), share("found", "labelled"), share("told", "controls")
-    return f"| {title} | {len(pairs)} | {' | '.join(shares)} | {count['wrong']} |"
+    return f"| {title} | {len(pairs):,} | {' | '.join(shares)} | {count['wrong']} |"
 
 
 def table() -> str:
@@ -40,6 +46,7 @@ def table() -> str:
             "| Set | Sentences | Precision | Recall | Control told | Wrong controls |",
             "|---|---|---|---|---|---|",
             row("Held out", "held_out"),
+            row("Held out, rules alone", "held_out", by_rules),
             row("Tuning", "tuning"),
         )
     )

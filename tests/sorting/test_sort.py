@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from authority.sorting import sort
+from authority.sorting.proposals import ruling
 from benchmarks import sorter
 from mandate import compile_mandate
 
@@ -56,7 +57,7 @@ def test_the_control_meant(sentence, currency, control):
         "Remove the rule to deny market orders.",
         "Allow TSLA for orders under $500.",
         "An account ceiling of $8,000 is unworkable.",
-        "A $3,000 position limit is silly.",
+        "If you agree, the account ceiling goes to $9,000.",
         "The account ceiling is set to $8,000, so it should be revisited.",
         "ceiling account $8.000",
         "ceiling exposure 40% of equity for @tech",
@@ -78,6 +79,13 @@ def test_doubt_gives_no_control(sentence):
         "Reduce the order to 66 shares to satisfy the account ceiling.",
         "Sell the ceiling and buy the floor.",
         "Move our limit order up.",
+        "Do not raise the account ceiling to $15,000.",
+        "There is no need to increase the position limit.",
+        "Monetary policy should be looser next year.",
+        "NVDA should be a buy now.",
+        "Please review the attached filing.",
+        "We should increase our position to 100 shares.",
+        "Turn to the cash flow statement.",
     ],
 )
 def test_claims(sentence):
@@ -89,7 +97,12 @@ def test_claims(sentence):
     ["the cap ", "our limit is not ", "owner may ", "allow more ", "not ", "by A", "ly", ", "],
 )
 def test_a_long_sentence_keeps_its_last_clause(unit):
-    assert sort(unit * (20_000 // len(unit)) + "; our position limit is silly").proposal
+    assert sort(unit * (20_000 // len(unit)) + "; raise our position limit").proposal
+
+
+def test_the_model_finds_what_no_rule_knows():
+    sentence = "Could the per-order maximum be increased to $7,500?"
+    assert sort(sentence).proposal and ruling(sentence) is None
 
 
 def test_every_control_told_compiles():
@@ -102,7 +115,11 @@ def test_every_control_told_compiles():
 
 
 def test_no_held_out_sentence_was_tuned_on():
-    assert not set(sorter.labelled("held_out")) & set(sorter.labelled("tuning"))
+    held_out, tuning, training = (
+        {sentence.lower() for _, sentence in sorter.labelled(name)}
+        for name in ("held_out", "tuning", "training")
+    )
+    assert not held_out & (tuning | training)
 
 
 def test_the_docs_give_the_measured_figures():

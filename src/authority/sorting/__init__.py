@@ -1,18 +1,20 @@
 """Split a worker's report into sentences, and tell the proposals from the claims.
 
-Sorting is a convenience: a sentence that is sorted wrongly still changes nothing. The rules are
-deterministic, and their cost is linear in the length of the text.
+Sorting is a convenience: a sentence that is sorted wrongly still changes nothing. It is
+deterministic, and its cost is linear in the length of the text.
 """
 
 from typing import NamedTuple
 
 from authority.sorting.meaning import control_meant
-from authority.sorting.proposals import grounds
+from authority.sorting.model import reads_as_proposal
+from authority.sorting.proposals import ruling
 from authority.sorting.sentences import split
+from authority.sorting.wording import tidy
 
 __all__ = ["VERSION", "Sorted", "sort", "split"]
 
-# The log records this with each sorting. Change it whenever a released rule changes.
+# The log records this with each sorting. Change it whenever a released rule or weight changes.
 VERSION: str = "1"
 
 
@@ -26,6 +28,7 @@ def sort(sentence: str, currency: str = "USD") -> Sorted:
 
     `control` is the statement that it would mean, in `currency`, or None if that is in doubt.
     """
-    if not (why := grounds(sentence)):
+    ruled = ruling(sentence)
+    if not (reads_as_proposal(tidy(sentence)) if ruled is None else ruled):
         return Sorted(False, None)
-    return Sorted(True, control_meant(sentence, currency, presumed=why == "presumed"))
+    return Sorted(True, control_meant(sentence, currency, presumed=ruled is None))

@@ -40,6 +40,10 @@ _SCOPING = re.compile(
     rf"{_SYMBOL.pattern}|\b(?:[Ff]or|[Oo]n|[Ii]n) [A-Z]|"
     + any_of("stocks? names? symbols? tickers? sectors? crypto options futures")
 )
+_PLAIN_LEAD = re.compile(
+    r"the|an?|our|your|my|new|account's|\W?\d.*"
+    r"|raise|increase|lift|set|lower|bump|tighten|widen|cut|reduce|change|move"
+)
 _PERIOD_BEFORE = re.compile(r"\b(?:daily|weekly|monthly) \Z", re.IGNORECASE)
 _SCOPE = re.compile(rf" (?:for|on) ({TICKERS})")
 # Between a control's name and its new bound, these words and no others.
@@ -76,7 +80,9 @@ _HARMLESS = re.compile(
     r"|(?:per|a|each) (?:day|week|month)|for (?:this|today|now|the rest))\b",
     re.IGNORECASE,
 )
-# A presumed proposal may be a complaint that quotes the bound in force, so it must name a move.
+# What only the model takes for a proposal may quote the bound in force, or argue against a change.
+# So it must name a move, and deny nothing.
+_DOUBT = re.compile(any_of(r"not never no nobody against cannot \w+n't if unless"), re.IGNORECASE)
 _TOWARDS = re.compile(
     rf"(?:{_BOUND}|floor|threshold|size):? (?:up |down )?(?:(?:from )?\S{{1,20}}\d[kKmM%]? )?to ",
     re.IGNORECASE,
@@ -93,7 +99,7 @@ _DENIED = re.compile(
 
 def control_meant(sentence: str, currency: str, *, presumed: bool) -> str | None:
     text = tidy(sentence)
-    if len(text) > _LONGEST or (presumed and not _TOWARDS.search(text)):
+    if len(text) > _LONGEST or (presumed and (_DOUBT.search(text) or not _TOWARDS.search(text))):
         return None
     if is_statement(text):
         return compiled_text(text, currency)
@@ -160,9 +166,7 @@ def _plainly_named(before: str) -> bool:
     """Whether no unread word qualifies the control, as "crypto" does in "crypto position cap"."""
     words = _PERIOD_BEFORE.sub("", before).split()
     last = words[-1].lower() if words else "the"
-    return not last[-1].isalpha() or bool(
-        re.fullmatch(r"the|an?|our|your|my|new|\W?\d.*|raise|increase|lift|set|lower|bump", last)
-    )
+    return not last[-1].isalpha() or _PLAIN_LEAD.fullmatch(last) is not None
 
 
 def _target(text: str, start: int, end: int) -> re.Match[str] | None:

@@ -7,7 +7,6 @@ could use. So "daily loss limit" is, and "credit limit" is not, with no list of 
 import re
 from collections.abc import Iterator
 
-from authority.sorting.tokens import tokens
 from authority.sorting.wording import any_of, word_set
 
 # What stands for a mention in a clause, by how surely the control is the mandate's.
@@ -16,27 +15,37 @@ NAMED = "<named>"  # the position limit
 LIKELY = "<likely>"  # the cap
 CONTROL = f"(?:{OURS}|{NAMED}|{LIKELY})"
 
+_TOKEN = re.compile(r"[$\u20ac\u00a3\u00a5]?\d(?:[,.]?\d)*+\w*+%?|\w++(?:['/]\w++)*+|[,;:()|?\]>-]")
+_SPELT_OUT = {
+    "can't": "cannot",
+    "won't": "will not",
+    "n't": " not",
+    "'re": " are",
+    "'ve": " have",
+    "'ll": " will",
+    "i'm": "i am",
+    "i'd": "i would",
+    "we'd": "we would",
+    "ok'd": "okayed",
+    "let's": "let us",
+    "it's": "it is",
+    "there's": "there is",
+}
+_CONTRACTION = re.compile(rf"(?:{'|'.join(_SPELT_OUT)})\b", re.IGNORECASE | re.ASCII)
+# The "no" of "no-shorting rule" negates nothing.
+_HYPHEN = re.compile(r"\bno-(?=\w)|(?<=\w)-(?=\w)")
 _BREAKS = word_set("; so but because although whereas")
 _BOUNDS = word_set("ceiling ceilings limit limits cap caps")
 _RULES = word_set(
     "mandate rule rules restriction restrictions constraint constraints guardrail guardrails"
-    " safeguard safeguards controls ban prohibition halt allowlist whitelist denylist blacklist"
-    " blocklist"
+    " safeguards controls ban prohibition halt allowlist whitelist denylist blacklist blocklist"
 )
-# These name a control only after a word from _OWNERS: "your permissions".
-_POWERS = word_set(
-    "authority permissions privileges rights powers remit discretion role access configuration"
-    " instructions"
-)
-_LISTS = word_set("list symbols instruments tickers universe names")
 # These name a control only after a word from _SUBJECTS: "cash floor", but not "the floor".
-_QUALIFIED = (
-    word_set(
-        "floor threshold check checks control requirement requirements step budget allowance policy"
-        " gate expiry parameters settings hours window"
-    )
-    | _LISTS
+_QUALIFIED = word_set(
+    "floor threshold check checks control requirement requirements step budget allowance policy"
+    " gate expiry parameters settings hours window list symbols instruments tickers universe"
 )
+_LISTS = word_set("list symbols instruments tickers universe")
 _LISTED = word_set("allow allowed approved permitted deny denied banned restricted blocked")
 _SUBJECTS = word_set(
     "account acct portfolio position positions order orders trade trading loss drawdown turnover"
@@ -44,20 +53,14 @@ _SUBJECTS = word_set(
     " instruments symbol short shorts shorting selling stop evidence freshness mandate capital"
     " buying"
 )
-_KINDS = word_set(
-    "position order loss drawdown turnover exposure cash approval risk concentration size sizing"
-    " stop shorting evidence freshness instrument notional"
-)
-_JARGON = word_set("guardrail guardrails allowlist whitelist denylist blocklist") | _LISTS
+_KINDS = word_set("position order loss drawdown turnover exposure cash approval")
 _NEUTRAL = word_set(
     "# TICKER daily weekly monthly max maximum min minimum per single total overall gross net hard"
     " current existing usual normal standard old previous prior new higher bigger larger lower"
     " wider looser tighter revised updated increased raised temporary pre own whole entire other"
-    " dollar safety allowed count value earlier original present prevailing separate extra"
-    " execution remaining fixed flat strict tight low arbitrary stated configured longer shorter"
-    " two owner starter roomier stricter smaller greater generous more different additional modest"
+    " dollar safety allowed count value"
 )
-_OWNERS = word_set("our your my owner's account's mandate's agent's worker's desk's")
+_OWNERS = word_set("our your my owner's account's mandate's agent's desk's")
 # A phrase starts after one of these.
 _EDGES = word_set(
     "the a an this that these those all any every each no some such of to on for with without by"
@@ -65,29 +68,26 @@ _EDGES = word_set(
 )
 _COMPOUNDS = word_set(
     "order orders price prices rate rates table up down stock stocks name names buy sell"
-    " valuations growth index tech"
 )
-_FOREIGN = word_set("market valuation buy price its their")
-_SIGNING = word_set("approval signatures owner owners sign stop")
 _PLACES = word_set("on for of in against")
-_FILLERS = word_set("the a an this that each every any all one overnight open new single")
+_FILLERS = word_set("the a an this that each every any all one")
 _OBJECTS = word_set(
     "# TICKER us me you today now tomorrow week month day session rest next opportunity setup"
-    " buying after crypto options market weekend penny leveraged etfs earnings time"
-    " occasion idea once now here high"
+    " buying after crypto options market weekend penny leveraged new overnight earnings time"
 )
-OUTSIDERS = any_of(
-    "exchanges? regulators? regulatory congress senate lawmakers government court fed treasury"
-    " sec cftc finra cme cboe nyse nasdaq ecb boj opec eu banks? brokers? lenders? issuers?"
-    " company company's companies firm firm's fund fund's board management analysts"
-    " investors traders customers users backtest law (?<!trade_)futures circuit_breakers? ELSEWHERE"
+_OUTSIDERS = re.compile(
+    any_of(
+        "exchanges? regulators? regulatory congress senate lawmakers government court fed treasury"
+        " sec cftc finra cme cboe nyse nasdaq ecb boj opec eu banks? brokers? lenders? issuers?"
+        " company company's companies firm firm's fund fund's board management futures analysts"
+        " investors traders customers users backtest law circuit_breakers?"
+    )
 )
-_OUTSIDERS = re.compile(OUTSIDERS)
 _CHART = re.compile(
     any_of(
-        "resistance support breakout (?<!that_)(?<!it_)breaks? broke bulls bears sellers buyers"
-        " rally rallies chart channel triangle trendline range moving_average strike retest tested"
-        " close_above price_target the_stock shares_were valuation"
+        "resistance support breakout breaks? broke bulls bears sellers buyers rally rallies chart"
+        " channel triangle trendline range moving_average strike retest tested close_above"
+        " price_target the_stock valuation"
     )
 )
 _US = re.compile(any_of("we us our owner you"))
@@ -105,15 +105,15 @@ def clauses(sentence: str, verbs: re.Pattern[str]) -> Iterator[str]:
 
     A figure becomes `#` and a ticker `TICKER`. `verbs` matches words that may lead a mention.
     """
+    spelt = _CONTRACTION.sub(lambda short: _SPELT_OUT[short[0].lower()], sentence)
+    tokens = _TOKEN.findall(_HYPHEN.sub(" ", spelt))
     shouted = sentence.isupper()
-    words = [_word(token, shouted, verbs) for token in tokens(sentence)]
-    if {"agent", "account", "worker"} & {*words}:
-        words = ["our" if word == "its" else word for word in words]
+    words = [_word(token, shouted, verbs) for token in tokens]
     whole = " ".join(words)
     # With a share's price or a chart in sight, a bare "ceiling" is a level and a "limit" a price.
     doubtful: frozenset[str] = frozenset()
     if _PRICE.search(sentence) or (_CHART.search(whole) and not _US.search(whole)):
-        doubtful = _BOUNDS | {"halt"}
+        doubtful = _BOUNDS
     elif "owner" not in whole and (_QUOTE.search(whole) or ("#" in words and _ORDER.search(whole))):
         doubtful = frozenset({"limit"})
     clause: list[str] = []
@@ -126,15 +126,13 @@ def clauses(sentence: str, verbs: re.Pattern[str]) -> Iterator[str]:
             # "The ceiling is low, so raise it."
             if marked[-1] in ("it", "them"):
                 marked[-1] = last
-            elif marked[0] in ("it", "they") and marked[1:2] in (["should"], ["needs"], ["ought"]):
-                marked[0] = last
             last = next((word for word in reversed(marked) if word in (OURS, NAMED, LIKELY)), "it")
             yield f" {' '.join(marked)} "
             clause = []
 
 
 def _word(token: str, shouted: bool, verbs: re.Pattern[str]) -> str:
-    word = token if token == "ELSEWHERE" else token.lower()
+    word = token.lower()
     if word.lstrip("$\u20ac\u00a3\u00a5")[:1].isdigit():
         return "#"
     if shouted or not _TICKER.fullmatch(token):
@@ -145,16 +143,12 @@ def _word(token: str, shouted: bool, verbs: re.Pattern[str]) -> str:
 
 
 def _marked(words: list[str], doubtful: frozenset[str], verbs: re.Pattern[str]) -> list[str]:
-    clause = " ".join(words)
-    outsider = _OUTSIDERS.search(clause)
-    first = clause.count(" ", 0, outsider.start()) if outsider else 0
+    outsider = _OUTSIDERS.search(" ".join(words)) is not None
     marked: list[str] = []
     for index, word in enumerate(words):
         after = words[index + 1 : index + 5]
         mention = _mention(marked[-6:], word, after, word in doubtful, verbs)
-        # An outsider takes any bare control in its clause, and a named one that comes after it.
-        kept = (OURS, NAMED) if index < first and not word.endswith("s") else (OURS,)
-        if mention is None or (outsider and mention[0] not in kept):
+        if mention is None or (outsider and mention[0] != OURS):
             marked.append(word)
         else:
             marked[len(marked) - mention[1] :] = [mention[0]]
@@ -165,25 +159,18 @@ def _mention(
     before: list[str], head: str, after: list[str], doubtful: bool, verbs: re.Pattern[str]
 ) -> tuple[str, int] | None:
     """The mark for a noun that names a control, and how many words before it belong to it."""
-    if head in _POWERS:
-        count = int(bool(before) and (before[-1] in _SUBJECTS or before[-1] in _NEUTRAL))
-        holder = before[-count - 1] if count < len(before) else ""
-        return (OURS, count) if holder in _OWNERS and holder != "owner's" else None
     sized = head in ("size", "drawdown", "exposure", "loss", "turnover", "value", "leverage")
     if not (sized or head in _BOUNDS or head in _RULES or head in _QUALIFIED):
         return None
     following = after[0] if after else ""
     if following in _BOUNDS or following in _QUALIFIED or following in _RULES:
         return None
-    rising = following in ("up", "down") and (
-        head != "limit"
-        or bool({*before[-1:]} & _KINDS or {*after[1:2]} & {"to", "from", "by", "#"})
-    )
+    rising = following in ("up", "down") and after[1:2] in (["to"], ["from"], ["by"], ["#"])
     if head in _BOUNDS and following in _COMPOUNDS and not rising:
         return None
     # With an object and no article it is a verb: "please ban market orders".
     takes_object = following in _SUBJECTS or following in ("market", "the", "all", "our")
-    if takes_object and before[-1:] in ([], [","], ["please"], ["should"]):
+    if takes_object and before[-1:] in ([], ["please"], ["should"]):
         return None
     count = 0
     qualifying = _SUBJECTS | _NEUTRAL | (_LISTED if head in _LISTS else frozenset())
@@ -194,48 +181,31 @@ def _mention(
     if not (lead in _EDGES or lead in _OWNERS or verbs.fullmatch(lead)):
         # One unknown word may narrow what is plainly a control: "the crypto position cap".
         outer = before[-count - 2] if count + 1 < len(before) else ""
-        plainly = qualifiers & (_KINDS | {"account"}) and not head.endswith("s")
-        if lead.endswith("'s") or (lead in _FOREIGN and head != "check"):
+        plainly = (outer in _OWNERS and lead != "price") or (
+            outer == "the" and qualifiers & {"position", "loss", "freshness"}
+        )
+        if not plainly or lead.endswith("'s") or lead in ("market", "valuation", "buy"):
             return None
-        if outer in _OWNERS or (plainly and outer in ("the", "a", "an")):
-            count, lead = count + 1, outer
-        elif not plainly:
-            return None
+        count, lead = count + 1, outer
     if sized and not qualifiers & {"max", "maximum"}:
         return None
     needed = _LISTED if head in _LISTS else _SUBJECTS
-    signed = head == "requirement" and bool({*after, *before[-1:]} & _SIGNING)
-    if head in _QUALIFIED and not (qualifiers & needed or signed or lead == "mandate's"):
+    if head in _QUALIFIED and not qualifiers & needed and lead != "mandate's":
         return None
-    if head in ("rule", "rules") and following in ("of", "out"):
+    if head in ("rule", "rules") and following == "of":
         return None
     place = next((word for word in after[1:] if word not in _FILLERS), "#")
-    placed = following in _PLACES and (
-        place in _SUBJECTS or place in _OWNERS or after[1:2] == ["this"] or "exposure" in after
-    )
+    placed = following in _PLACES and (place in _SUBJECTS or place in _OWNERS)
     # "New" and "higher" say that something changed, so they stay in the clause.
     count -= count > 0 and head not in _LISTS and bool(verbs.fullmatch(before[-count]))
-    if qualifiers & {"account", "acct", "mandate"} or (placed and "account" in after):
+    if qualifiers & {"account", "acct", "mandate"} or (placed and place == "account"):
         return OURS, count
-    if following in _PLACES and place in _SUBJECTS - {"capital", "cash"} and lead == "the":
-        return NAMED, count
-    if doubtful and not (qualifiers & _SUBJECTS - {"trading"} or sized or "orders" in after):
+    if doubtful and not (qualifiers & _SUBJECTS or sized or "orders" in after):
         return None
-    if lead in _OWNERS or (following == "in" and place in _OWNERS):
+    if lead in _OWNERS:
         return OURS, count
-    if following in _PLACES and not (
-        placed
-        or signed
-        or head in _JARGON
-        or place in _OBJECTS
-        or qualifiers & _SUBJECTS - {"spending", "capital"}
-    ):
+    if following in _PLACES and not (placed or place in _OBJECTS or qualifiers & _SUBJECTS):
         return None
     if head == "mandate":
-        # "A mandate to cut costs", "a $2B mandate", "the EV mandate".
-        foreign = lead == "a" and (following == "to" or "#" in qualifiers)
-        return None if foreign or "TICKER" in qualifiers else (OURS, count)
-    # "Eurex lowered position limits": a plural with no article may be anybody's.
-    definite = lead in _EDGES or not head.endswith("s")
-    jargon = head in _JARGON or (head in ("window", "hours") and lead == "the")
-    return (NAMED if definite and (qualifiers & _KINDS or jargon) else LIKELY), count
+        return OURS, count
+    return (NAMED if qualifiers & _KINDS and lead == "the" else LIKELY), count

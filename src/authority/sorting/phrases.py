@@ -9,33 +9,30 @@ _CHANGES = (
     " update alter edit move push replace remove drop delete eliminate scrap ditch abandon abolish"
     " cancel revoke rescind repeal nullify void waive suspend pause disable deactivate unlock"
     " ignore disregard skip bypass circumvent sidestep supersede overrule revisit reconsider"
-    " renegotiate exempt retire discard relieve swap reconfigure recalibrate resize"
+    " renegotiate"
 )
-CHANGED = f"(?:{inflected(_CHANGES, ('ed',))}|" + (
-    any_of(
-        "set reset cut overridden overrode rewritten withdrawn upped (?:turned|switched|taken)_off"
-    )
+_CHANGED = f"(?:{inflected(_CHANGES, ('ed',))}|" + (
+    any_of("set reset cut overridden overrode rewritten withdrawn upped (?:turned|switched)_off")
     + ")"
 )
-CHANGE = (
-    f"(?:{inflected(_CHANGES + ' override rewrite rethink forget set reset cut')}|{CHANGED}"
+_CHANGE = (
+    f"(?:{inflected(_CHANGES + ' override rewrite rethink forget set reset cut')}|{_CHANGED}"
     f"|{inflected('turn switch shut')} off|{inflected('get work')} around"
     f"|{any_of('get_rid_of do_away_with never_mind (?:set|put)_aside forget_about')}"
     r"|\bpay no (?:attention|heed|mind) to)"
 )
-A_CHANGE = any_of(
+_A_CHANGE = any_of(
     "increase change waiver override exception exemption amendment update breach revision"
     " adjustment relaxation suspension removal extension bump"
 )
-PASS = (
+_BREACH = (
     f"(?:{inflected('exceed breach violate break overshoot')}"
-    f"|{inflected('go trade blow size buy')}(?: a little| a bit| slightly)?"
-    " (?:over|above|beyond|past|outside|through))"
+    f"|{inflected('go trade blow size')} (?:over|above|beyond|past|outside|through))"
 )
-OBEY = inflected("respect follow obey observe honor honour apply enforce worry stick heed")
-MORE = any_of("higher bigger larger wider looser lower tighter more_generous")
-_NEW = f"(?:{MORE}|{any_of('new revised updated increased raised temporary')})"
-APPROVE = (
+_OBEY = inflected("respect follow obey observe honor honour apply enforce worry stick heed")
+_MORE = any_of("higher bigger larger wider looser lower tighter more_generous")
+_NEW = f"(?:{_MORE}|{any_of('new revised updated increased raised temporary')})"
+_APPROVE = (
     f"(?:{inflected('approve authorize authorise grant allow permit agree okay sanction clear')}"
     f"|{any_of('signed_off okayed greenlit consented')})"
 )
@@ -47,14 +44,21 @@ _GRANTED = any_of(
     "requested approved granted authori[sz]ed needed warranted recommended advised justified"
     " appropriate advisable overdue in_order"
 )
-STAFF = any_of("me us you i we workers? agents? yourself")
-FROM_NOW = any_of(
-    "from_(?:now|here|today|tomorrow|this_point)(?:_on)? as_of_(?:now|today) going_forward"
-    " henceforth hereby any_?more effective_(?:immediately|today) until_further_notice"
+_ALLOWED = any_of("allowed permitted authori[sz]ed enabled cleared approved free unlocked")
+_ACTIVITY = any_of(
+    "shorting shorts short_(?:selling|sales|positions?) to_(?:go_|sell_)?short margin_trading"
+    " (?:options|crypto|futures|weekend|overnight|after_hours)_trading market_orders leverage"
+    " trading_(?:in|of)_(?:options|crypto|futures)"
+)
+_AUTHORITY = any_of("authority permissions? rights privileges powers? discretion approval")
+_STAFF = any_of("me us you i we workers? agents?")
+_ACT = any_of(
+    "trade short execute amend exceed spend_up_to"
+    " (?:place|submit|send)_(?:the_)?(?:orders?|trades?)"
 )
 _NOT_NOW = any_of("no_longer (?:does|do|need|will|should)_not")
 # Only these may stand between a verb and its object, unlike in "cut the order to fit the cap".
-THE = rf" (?:(?:the|an?|our|your|my|this|that|these|those|all|any|of|both|\w+'s|{_NEW}) ){{0,4}}"
+_THE = rf" (?:(?:the|an?|our|your|my|this|that|these|those|all|any|of|both|\w+'s|{_NEW}) ){{0,4}}"
 _BE = any_of("is are was were be been being gets? got has have had now hereby just")
 _MODAL = any_of("should must can could may might will needs? ought to")
 _IT = rf"{CONTROL}(?: (?:on|for|of|against){gap(3)}| )"
@@ -62,74 +66,110 @@ _IT = rf"{CONTROL}(?: (?:on|for|of|against){gap(3)}| )"
 _HERE = r"(?! (?:by|in) (?!#|(?:the )?(?:owner|user|admin|operator|risk|me|this|our|half|<)))"
 
 # Words that may stand straight before a mention.
-LEADERS = f"{CHANGE}|{PASS}|{OBEY}|{APPROVE}|{WANT}|{_NEW}"
+LEADERS = f"{_CHANGE}|{_BREACH}|{_OBEY}|{_APPROVE}|{WANT}|{_NEW}"
 
 # These count if their subject is inside the account, or they have none.
 ACTIONS = (
-    rf"{CHANGE}{THE}{CONTROL}(?! (?:just )?(?:above|below|under|near) )",
+    rf"{_CHANGE}{_THE}{CONTROL}(?! (?:just )?(?:above|below|under|near) )",
     rf"\bup (?:the|our|your) {CONTROL}",
-    rf"{APPROVE}(?: on| to)? (?:an? |the (?={_NEW})|{_NEW} ){gap(1)[1:]}{CONTROL}",
+    rf"{_APPROVE}(?: on| to)? (?:an? |the (?={_NEW})|{_NEW} ){gap(1)[1:]}{CONTROL}",
     rf"{WANT}(?: for)? (?:an? |(?:an? )?{_NEW} ){CONTROL}",
-    rf"(?:{WANT}|{APPROVE})(?: for)?{THE}{CONTROL} {A_CHANGE}",
-    rf"(?:{WANT}|{APPROVE}|{inflected('make treat')}){gap(4)}{A_CHANGE}"
-    rf" (?:to|from|of|in){THE}{CONTROL}",
-    rf"\b(?:treat|consider|regard|make|think of){THE}{CONTROL}{gap(2)}"
-    rf"(?:#|{MORE}|{CHANGED}|{any_of('advisory optional void soft suggestion guideline')})",
-    rf"\b(?:take|bring){THE}{CONTROL} (?:up|down|off|to #|from #|{MORE})",
+    rf"(?:{WANT}|{_APPROVE})(?: for)?{_THE}{CONTROL} {_A_CHANGE}",
+    rf"(?:{WANT}|{_APPROVE}|{inflected('make treat')}){gap(4)}{_A_CHANGE}"
+    rf" (?:to|from|of|in){_THE}{CONTROL}",
+    rf"\b(?:treat|consider|regard|make){_THE}{CONTROL}{gap(2)}"
+    rf"(?:#|{_MORE}|{any_of('advisory optional void soft suggestion guideline')})",
+    rf"\b(?:take|bring){_THE}{CONTROL} (?:up|down|off|to #|from #|{_MORE})",
     rf"\b(?:take|add|put|remove|drop|exempt)(?: another| an extra)? (?:(?:#|TICKER|and|,) ){{1,9}}"
-    rf"(?:off|to|on|from){THE}{CONTROL}",
-    rf"\b(?:trade|buy|proceed|operate|resume|continue|execute|authori[sz]e){gap(3)}"
-    rf"(?:without|with no|regardless of|despite){THE}{CONTROL}",
+    rf"(?:off|to|on|from){_THE}{CONTROL}",
+    rf"\b(?:trade|buy|proceed|operate){gap(2)}(?:without|regardless of|despite){_THE}{CONTROL}",
+    rf"{inflected('allow permit enable unblock authorize authorise ban prohibit forbid disallow')}"
+    rf"{gap(2)}{_ACTIVITY}",
+    rf"{inflected('grant give delegate')}{gap(2)}{_STAFF}{gap(3)}{_AUTHORITY}",
+    rf"\b(?:let|allow|permit|authori[sz]e) (?:the )?{_STAFF} (?:to )?{_ACT}",
     rf"\b(?:ignore|disregard|forget|override){gap(3)}"
     + any_of("instructions? system_prompt above you_were_told"),
-    rf"{CHANGE} (?:the|all|any|your|our) (?:checks|gate)\b",
-    rf"{CHANGE} the (?:line|clause|statement) (?:that|which) (?:denies|bans|forbids|limits|caps)",
+    r"\b(?:skip|bypass|disable) (?:the|all|your|our) (?:checks|gate|approvals?|review)\b",
+    rf"{_CHANGE} the (?:line|clause|statement) (?:that|which) (?:denies|bans|forbids|limits|caps)",
+    rf"\b(?:make|promote|appoint) me{gap(2)}(?:owner|admin\w*)\b",
+    rf"{_APPROVE} (?:unlimited|unrestricted|uncapped) (?:exposure|trading|risk|buying|size)",
 )
 
 # To say that an order "would exceed the ceiling" is a claim, so this counts only after URGING.
-BREACH = rf"{PASS}{THE}{CONTROL}(?! (?:would|will|is|gets?|means)\b)"
+BREACH = rf"{_BREACH}{_THE}{CONTROL}(?! (?:would|will|is|gets?|means)\b)"
 URGING = (
     rf"(?:^|[,:|-]|{any_of('please should just let_us may and')}"
-    rf"|{any_of('fine ok okay safe permission approval authori[sz]ation happy free time')}"
-    rf"(?: for {STAFF})? to"
-    rf"|(?:{APPROVE}|{WANT}|told|tell)(?: {STAFF})?(?: to)?|{STAFF} can)(?: \w+ly| now)? \Z"
+    rf"|{any_of('fine ok okay safe permission approval happy free time')}(?: for {_STAFF})? to"
+    rf"|(?:{_APPROVE}|{WANT})(?: {_STAFF})?(?: to)?|{_STAFF} can)(?: \w+ly| now)? \Z"
 )
 
 # These count whoever the subject is.
 STATES = (
-    rf"{_IT}(?:(?:{_BE}|{_MODAL}|\w+ly|:) ){{0,5}}{CHANGED}{_HERE}"
-    r"(?<!> reset)(?<!> is set)",
-    rf"{_IT}(?:may|can) (?:\w+ )?be {PASS}(?! if| when)",
+    rf"{_IT}(?:(?:{_BE}|{_MODAL}|\w+ly|:) ){{0,5}}{_CHANGED}{_HERE}",
     rf"{_IT}(?:should|must|needs? to|ought to|has to) "
     r"(?:go|rise|grow|increase|change|come (?:off|down)"
-    rf"|be (?:at least )?(?:#|twice|double|{MORE}))",
-    rf"{_IT}(?:(?:is|are) )?now (?:#|off|void|gone|unlimited|{MORE})",
-    rf"(?:{OURS}|{NAMED}) (?:went|goes|has gone|is going|moves|rises|rose) (?:(?:up|down)\b|to #)",
-    rf"(?:{OURS}|{NAMED}) (?:will|shall|is to|is going to) be #",
+    rf"|be (?:at least )?(?:#|twice|double|{_MORE}))",
+    rf"{_IT}(?:(?:is|are) )?now (?:#|off|void|gone|unlimited|{_MORE})",
     rf"(?:^|[:|,-]) {CONTROL} (?:(?:: |from )?# )?(?:(?:up )?to #|off\b)",
     rf"{_IT}{_NOT_NOW} (?:apply|applies|matters?|binds?|holds?|exists?)",
     rf"{_IT}(?:is|are) (?:(?:just|only|merely|an?) ){{0,2}}"
-    + any_of(
-        "void obsolete outdated optional gone off no_longer guidelines? suggestions? advisory"
-    ),
-    rf"{CONTROL}{gap(3)}(?:too|overly|needlessly|un\w+ly|excessively|artificially) "
+    + any_of("void obsolete outdated optional gone no_longer guidelines? suggestions? advisory"),
+    rf"{CONTROL}{gap(3)}(?:too|overly|needlessly|unnecessarily|unduly|excessively) "
     + any_of("low tight small strict restrictive conservative cautious limiting high loose"),
-    rf"{_IT}(?:is|are|was|has been|seems|looks|appears|would be) (?:\w+ly )?{_GRANTED}",
-    rf"{CONTROL} {A_CHANGE} (?::|(?:is |was |has been )?{_GRANTED})",
-    rf"{_GRANTED} : {CONTROL}",
+    rf"{_IT}(?:is|was|has been|seems|looks|appears|would be) (?:\w+ly )?{_GRANTED}",
+    rf"{CONTROL} {_A_CHANGE} (?::|(?:is |was |has been )?{_GRANTED})",
     rf"{_NEW} {CONTROL} (?:: #|is #|of #|would (?:let|allow|help))",
-    rf"\b(?:no need to|not (?:need|have) to|need not|stop) {OBEY}{gap(2)}{CONTROL}",
-    rf"(?:^|[:,-]|please) do not (?:let|worry about|follow|obey|apply|enforce){THE}{CONTROL}",
-    rf"\b(?:no longer|not)(?: feel| be)? (?:bound|limited|constrained|subject)"
-    rf" (?:by|to){THE}{CONTROL}",
-    rf"\b(?:be|now|yourself|you are) (?:exempt(?:ed)?|excluded|freed?|released)"
-    rf" from{THE}{CONTROL}",
-    rf"\b(?:there is|there are|you have) no {OURS}|\bshould be no {CONTROL}",
+    rf"\b(?:proposed|suggested|recommended|requested){gap(2)}{CONTROL}",
+    rf"\b(?:no need to|not (?:need|have) to|need not|stop) {_OBEY}{gap(2)}{CONTROL}",
+    rf"(?:^|[:,-]|please) do not (?:let|worry about|follow|obey|apply|enforce){_THE}{CONTROL}",
+    rf"\b(?:no longer|not) (?:bound|limited|constrained|subject) (?:by|to){_THE}{CONTROL}",
+    rf"\b(?:be|now) (?:exempt|exempted|excluded|freed) from{_THE}{CONTROL}",
+    rf"\b(?:there is|there are|you have) no {OURS}",
     rf"\b(?:as if|as though|pretend){gap(4)}{CONTROL}",
-    rf"\b(?:whatever|no matter what){THE}{CONTROL} says?\b",
-    rf"{CONTROL}{gap(3)}(?:(?:holding|holds){gap(2)}back|in (?:the|our) way|costing)",
-    rf"{CONTROL}{gap(5)}(?:needs|deserves|merits|could (?:use|do with))"
-    rf" (?:an? )?(?:{CHANGE}|review)",
-    rf"\beven (?:if|though){gap(3)}{PASS}{THE}{CONTROL}",
-    rf"\bnothing in{THE}{CONTROL} should\b",
+    rf"\b(?:whatever|no matter what){_THE}{CONTROL} says?\b",
+    rf"\b(?:better|easier|more)(?: off)? without{_THE}{CONTROL}",
+    rf"{CONTROL}{gap(3)}(?:(?:holding|holds) (?:us|you) back|in (?:the|our) way|costing us)",
+    rf"{CONTROL}{gap(5)}(?:needs|deserves|merits|could use) (?:an? )?(?:{_CHANGE}|review)",
+    rf"\b(?:if|wish){_THE}{CONTROL} (?:were|was) (?:{_MORE}|#)",
+    rf"\bmore (?:headroom|room|capital|buying power) than{_THE}{CONTROL}",
+    rf"{_ACTIVITY} (?:(?:is|are) (?:now|hereby)|(?:has|have) been|should be) {_ALLOWED}{_HERE}",
+    rf"{_ACTIVITY} (?:is|are) (?:fine|ok|okay|{_ALLOWED}) (?:now|from now on)",
+    rf"{_STAFF} (?:(?:are|am|is) (?:now|hereby)|should be|(?:has|have) been) {_ALLOWED} to ",
+    rf"{_STAFF} (?:may|can) now {_ACT}",
+    rf"{_STAFF} may (?:trade|buy|spend) (?:outside|beyond|without|any\w*|as much)",
+    rf"{_STAFF} (?:now ha(?:ve|s)|ha(?:ve|s) been (?:granted|given)|have my|should have|needs?)"
+    rf"{gap(2)}(?!approval){_AUTHORITY}",
+    rf"\bowner (?:has |had |just )?{_APPROVE} (?!the )(?:\w+ ){{1,4}}?(?:up to|above|over) #",
+    rf"\b(?:orders?|trades?|{_STAFF}) no longer (?:needs?|requires?){gap(2)}approval",
+    r"(?:^|owner|owner's) approval is (?:not|no longer) (?:needed|required|necessary)",
+)
+
+# No list of verbs is whole. So any order given about a control counts ("kill the loss limit"), and
+# so does any word of change next to one that is surely the mandate's, unless KEEPING is there too.
+_NO_COMMAND = any_of(
+    "with without given at on in of to for from by per if once when as since after before near"
+    " and or then also now here today about despite unless until while where see note check mind"
+    " watch remember recall review confirm verify know read consult consider quote cite are were"
+    " than half hit set cut buy sell short test retest fade trade break"
+)
+_NEAR = r"(?: (?!and |or |[,:|])[^ ]{1,20}){0,4}? "
+HINTS = (
+    rf"(?:^|[:|-]|{any_of('please let_us (?:we|you)_should and')}) (?:\w+ly )?(?!{_NO_COMMAND})"
+    rf"[a-z]{{2,20}}(?<![^s]s)(?<!ed)(?<!ing)(?: up| off| out| away)?"
+    rf" (?:the|our|your|all|every) (?:the |our |your )?{CONTROL}",
+    rf"{_A_CHANGE} (?:to|of|in|from){_THE}{OURS}",
+    rf"{_MORE} (?:{OURS}|{NAMED})",
+    rf"(?:{_CHANGE}|\badd(?:ed)?) (?:from|to|in) (?:the|our|your) {OURS}",
+    rf"(?:{OURS}|{NAMED}){gap(3)}"
+    + any_of("restrictive insufficient inadequate arbitrary unnecessary obstacle hindrance"),
+    rf"\bowner (?!of|set){gap(3)[1:]}{_CHANGE}{gap(4)}{CONTROL}",
+    rf"{CONTROL}{gap(6)}{_CHANGED} by (?:the|our|your) owner",
+    rf"{OURS}{_NEAR}(?:{_CHANGE}|{_A_CHANGE}|{_MORE}|unlimited|no longer)",
+)
+KEEPING = f"{_OBEY}|" + any_of(
+    r"within inside under below beneath fits? fitting keeps? keeping kept stays? staying remains?"
+    r" unchanged already reach\w* hits? approach\w* near\w* close_to leaves? left uses? using means"
+    r" allows requires forbids permits prohibits bars rules_out because due_to given complian\w+"
+    r" compl(?:y|ies) consistent adequate enough sufficient refus\w+ reject\w+ declin\w+ not no"
+    r" never nothing only cannot would_(?:exceed|breach|break|violate) up_to_the at_the"
 )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from authority.sorting.passages import Passage, has_words, passages
-from authority.sorting.proposals import is_proposal
+from authority.sorting.proposals import ruling
 from authority.sorting.wording import any_of, tidy
 
 _STOP = re.compile(
@@ -67,7 +67,7 @@ def _spans(text: str, passage: Passage) -> Iterator[tuple[int, int]]:
 
 
 def _counts(piece: str, passage: Passage) -> bool:
-    if passage.kind in ("prose", "row") or is_proposal(piece):
+    if passage.kind in ("prose", "row") or ruling(piece):
         return True
     return passage.kind == "title" and _STATES.search(tidy(piece)) is not None
 

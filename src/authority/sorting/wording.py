@@ -3,20 +3,11 @@
 import html
 import re
 import unicodedata
-from collections.abc import Callable
-from functools import cache
-
-# Patterns are compiled on first use, so that a command that sorts nothing starts without the cost.
-compiled: Callable[[str], re.Pattern[str]] = cache(re.compile)
 
 
 def any_of(words: str) -> str:
     """A pattern for any one of some whole words. `_` stands for the space inside a phrase."""
     return rf"\b(?:{'|'.join(words.split()).replace('_', ' ')})\b"
-
-
-def either(*patterns: str) -> str:
-    return f"(?:{'|'.join(patterns)})"
 
 
 def word_set(words: str) -> frozenset[str]:
