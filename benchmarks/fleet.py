@@ -4,9 +4,9 @@ Every account sends one order in each of three passes, so nearly every request m
 is not in memory. The server's memory and open files are read after each pass.
 """
 
+import argparse
 import json
 import re
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -22,7 +22,9 @@ PASSES = 3
 
 
 def main() -> None:
-    count = int(sys.argv[1]) if len(sys.argv) > 1 else 3505
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("count", nargs="?", type=int, default=3505)
+    count = parser.parse_args().count
     with tempfile.TemporaryDirectory() as name:
         ids = {}
         for number in range(count):

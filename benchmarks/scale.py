@@ -1,9 +1,10 @@
 """Opening and auditing at 100,000 and 1,000,000 entries: python benchmarks/scale.py [SIZE...].
 
 One account trades at an entry a second, so its 24-hour turnover window is full at both sizes. Each
-figure comes from a new process. It needs 5 GB, and a quarter of an hour with TMPDIR in memory.
+figure comes from a new process. It needs 5 GB, and about 25 minutes with TMPDIR in memory.
 """
 
+import argparse
 import json
 import resource
 import shutil
@@ -86,7 +87,9 @@ def in_new_process(function: Callable[..., object], *arguments: object):
 
 
 def main() -> None:
-    sizes = sorted(map(int, sys.argv[1:])) or [100_000, 1_000_000]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("size", nargs="*", type=int, default=[100_000, 1_000_000])
+    sizes = sorted(parser.parse_args().size)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         in_new_process(build, folder, sizes)
