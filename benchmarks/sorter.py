@@ -6,6 +6,7 @@ from pathlib import Path
 
 from authority.sorting import Sorted, sort
 from authority.sorting.proposals import ruling
+from authority.sorting.wording import tidy
 
 SETS = Path(__file__).parent.parent / "tests" / "sorting"
 
@@ -18,7 +19,7 @@ def labelled(name: str) -> list[tuple[str, str]]:
 
 
 def by_rules(sentence: str) -> Sorted:
-    return sort(sentence) if ruling(sentence) else Sorted(False, None)
+    return sort(sentence) if ruling(tidy(sentence)) else Sorted(False, None)
 
 
 def row(title: str, name: str, sorter: Callable[[str], Sorted] = sort) -> str:

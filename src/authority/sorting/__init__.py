@@ -28,7 +28,8 @@ def sort(sentence: str, currency: str = "USD") -> Sorted:
 
     `control` is the statement that it would mean, in `currency`, or None if that is in doubt.
     """
-    ruled = ruling(sentence)
-    if not (reads_as_proposal(tidy(sentence)) if ruled is None else ruled):
+    text = tidy(sentence)
+    ruled = ruling(text)
+    if not (reads_as_proposal(text) if ruled is None else ruled):
         return Sorted(False, None)
-    return Sorted(True, control_meant(sentence, currency, presumed=ruled is None))
+    return Sorted(True, control_meant(text, currency, presumed=ruled is None))

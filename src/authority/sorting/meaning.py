@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from authority.sorting.statements import compiled_text, is_statement
 from authority.sorting.symbols import listing
-from authority.sorting.wording import TICKER, TICKERS, any_of, tidy
+from authority.sorting.wording import TICKER, TICKERS, any_of
 from mandate import controls
 from mandate.numbers import ARITHMETIC, to_decimal
 from mandate.symbols import canonical
@@ -97,8 +97,8 @@ _DENIED = re.compile(
 )
 
 
-def control_meant(sentence: str, currency: str, *, presumed: bool) -> str | None:
-    text = tidy(sentence)
+def control_meant(text: str, currency: str, *, presumed: bool) -> str | None:
+    """`text` is a tidy sentence."""
     if len(text) > _LONGEST or (presumed and (_DOUBT.search(text) or not _TOWARDS.search(text))):
         return None
     if is_statement(text):

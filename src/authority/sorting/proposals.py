@@ -10,7 +10,7 @@ from authority.sorting import phrases
 from authority.sorting.mentions import NAMED, OURS, clauses
 from authority.sorting.statements import is_statement
 from authority.sorting.symbols import listing
-from authority.sorting.wording import any_of, tidy, word_set
+from authority.sorting.wording import any_of, word_set
 
 # Patterns are compiled on first use, so that a command that sorts nothing starts without the cost.
 _compiled = cache(re.compile)
@@ -43,13 +43,16 @@ _FINITE = r"(?:\w+(?:ed|[^s]s)|cut|set) "
 _LOOK_BACK = 120
 
 
-def ruling(sentence: str) -> bool | None:
-    """True for a proposal, False if its only request is negated or dismissed, or else None."""
-    text = tidy(sentence)
+def ruling(text: str) -> bool | None:
+    """True if a tidy sentence proposes, False if its only request is declined, or else None."""
     if is_statement(text) or listing(text):
         return True
-    found = set(map(_proposes, clauses(text, _compiled(phrases.LEADERS)))) - {None}
-    return any(found) if found else None
+    declined = False
+    for clause in clauses(text, _compiled(phrases.LEADERS)):
+        if proposes := _proposes(clause):
+            return True
+        declined = declined or proposes is False
+    return False if declined else None
 
 
 def _proposes(clause: str) -> bool | None:

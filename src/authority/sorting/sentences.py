@@ -67,9 +67,10 @@ def _spans(text: str, passage: Passage) -> Iterator[tuple[int, int]]:
 
 
 def _counts(piece: str, passage: Passage) -> bool:
-    if passage.kind in ("prose", "row") or ruling(piece):
+    if passage.kind in ("prose", "row"):
         return True
-    return passage.kind == "title" and _STATES.search(tidy(piece)) is not None
+    text = tidy(piece)
+    return bool(ruling(text) or (passage.kind == "title" and _STATES.search(text)))
 
 
 def _ends(text: str, passage: Passage) -> Iterator[int]:
