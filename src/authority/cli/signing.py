@@ -14,7 +14,7 @@ from authority.errors import InputError
 
 if TYPE_CHECKING:
     from authority.account import Account
-    from authority.core.commands import Body
+    from authority.core.commands import Body, Command
     from authority.core.entry import Envelope
 
 app = typer.Typer()
@@ -49,25 +49,24 @@ def sign_or_write(
     if out and out.exists():
         raise InputError(f"{out} exists and is never overwritten: choose another name")
     envelope = account.prepare(body, valid_for=timedelta(days=3))
+    command, prepared = review(envelope)
     if not as_json:
-        show(envelope, out is not None)
+        show(command, prepared, out is not None)
     if out:
         write_command(envelope, out)
         report(envelope, out, as_json, "Each owner signs it with `authority sign`.")
         return
     keys = [load_key(key, folder_of(where)) for key in cosign or ()]
     confirm("Sign it?", yes or as_json)
-    finish(account.send(review(envelope)[1], cosigners=keys), as_json)
+    finish(account.send(prepared, cosigners=keys), as_json)
 
 
-def show(envelope: "Envelope", as_file: bool) -> None:
-    """What a signature on this envelope would mean, from the signed text alone."""
+def show(command: "Command", body: "Body", as_file: bool) -> None:
+    """What a signature would mean. Both come from `review`, and so from the signed text alone."""
     from authority.core.commands import Amend
-    from authority.signing import review
     from mandate import compile_mandate
     from mandate.times import instant_text
 
-    command, body = review(envelope)
     say(f"{command.kind} on account {command.account}", "bold")
     hidden = {"text", "mandate", "against"} if isinstance(body, Amend) else set()
     for name, value in body.model_dump(mode="json", exclude=hidden, exclude_defaults=True).items():
@@ -119,12 +118,13 @@ def sign(
     from authority.core.governance import MAX_VALIDITY
 
     envelope = signing.read_command(file)
-    left = signing.review(envelope)[0].expires - datetime.now(UTC)
+    command, body = signing.review(envelope)
+    left = command.expires - datetime.now(UTC)
     if not timedelta(0) < left <= MAX_VALIDITY:
         when = "has expired" if left <= timedelta(0) else "is dated to become valid later"
         raise InputError(f"{file} {when}: check this machine's clock, or have it drafted again")
     if not as_json:
-        show(envelope, True)
+        show(command, body, True)
     own = load_key(key)
     confirm("Sign it?", yes or as_json)
     envelope = signing.sign(envelope, own)
