@@ -16,7 +16,7 @@ from typing import NamedTuple
 from authority.core import decide, matrix, orders
 from authority.core import events as e
 from authority.core.answers import Refusal, Verdict
-from authority.core.apply import suppose
+from authority.core.apply import CHARTER_EVENTS, suppose
 from authority.core.archive import Archive
 from authority.core.charter import Charter, Member, Version
 from authority.core.commands import Check, Order, Replace
@@ -28,7 +28,6 @@ from mandate.controls import Frozen
 from mandate.numbers import ARITHMETIC, Figure
 from mandate.times import Instant
 
-_CHARTER_EVENTS = (e.Enrolled, e.Revoked, e.Rotated, e.Amended)
 _CARRIER = Entry(
     format=FORMAT,
     position=0,
@@ -166,7 +165,7 @@ def _judged(
 
 def _book(state: State, fact: Fact) -> None:
     mandate = state.book.mandate
-    events: Iterable[e.Event] = (x for x in fact.events if not isinstance(x, _CHARTER_EVENTS))
+    events: Iterable[e.Event] = (x for x in fact.events if not isinstance(x, CHARTER_EVENTS))
     if mandate.instruments:
         events = (_under_aliases(event, mandate) for event in events)
     fields = {"position": fact.place, "time": fact.time, "by": fact.by, "events": tuple(events)}

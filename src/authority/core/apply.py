@@ -16,7 +16,7 @@ from authority.core.holding import ZERO, BookOrder
 from authority.core.state import HOLD, HeldOrder, State
 
 _MAX_WANTED = 256
-_CHARTER_EVENTS = (e.Enrolled, e.Revoked, e.Rotated, e.Amended)
+CHARTER_EVENTS = (e.Enrolled, e.Revoked, e.Rotated, e.Amended)
 _MOVE_EQUITY = frozenset({e.Marked, e.Filled, e.Stated, e.Transferred, e.Amended, e.Resumed})
 
 
@@ -27,7 +27,7 @@ def changes_charter(entry: Entry) -> bool:
 def amend_charter(charter: Charter, command: Command, entry: Entry, entry_hash: str) -> None:
     """Raise a Refusal unless owners signed exactly what the entry says that they did."""
     if entry.position > 1:
-        described = tuple(event for event in entry.events if isinstance(event, _CHARTER_EVENTS))
+        described = tuple(event for event in entry.events if isinstance(event, CHARTER_EVENTS))
         if described != governance.authorise(charter, command, entry.time):
             raise Refusal("signature", "Its events are not what the owners signed.")
     charter.adopt(command, entry, entry_hash)
@@ -63,7 +63,7 @@ def _fold(state: State, entry: Entry, entry_hash: str, command: Command | None) 
     moved = False
     for event in entry.events:
         kind = type(event)
-        if not governed and kind in _CHARTER_EVENTS:
+        if not governed and kind in CHARTER_EVENTS:
             raise Refusal("signature", "It changes roster or mandate, and no owner signed that.")
         _APPLIERS[kind](state, event, entry)
         moved = moved or kind in _MOVE_EQUITY
