@@ -27,6 +27,13 @@ def elsewhere(tmp_path):
         yield make
 
 
+def with_a_position(floor, broker):
+    floor.buy()
+    floor.run()
+    broker.trade(100)
+    floor.run()
+
+
 def with_a_new_folder(floor, venue=None):
     floor.state = floor.state.with_name("new")
     floor.close()
@@ -77,10 +84,7 @@ def test_a_venue_that_holds_less_than_the_book_makes_no_statement(
     other = elsewhere(wrong)
     if units:
         other.positions["NVDA"] = units
-    floor.buy()
-    floor.run()
-    broker.trade(100)
-    floor.run()
+    with_a_position(floor, broker)
     with_a_new_folder(floor, other.venue())
     floor.settle()
     floor.assert_book_is_the_venues()
@@ -93,10 +97,7 @@ def test_a_venue_that_holds_less_than_the_book_makes_no_statement(
 
 @only("paper")
 def test_the_wrong_venue_leaves_a_fresh_permit_to_the_right_one(floor, broker, elsewhere):
-    floor.buy()
-    floor.run()
-    broker.trade(100)
-    floor.run()
+    with_a_position(floor, broker)
     right = floor.state
     floor.buy(id="o2", limit=90)
     with_a_new_folder(floor, elsewhere("paper").venue())
@@ -120,10 +121,7 @@ def test_once_is_no_success_while_an_order_is_unaccounted_for(floor, broker):
 
 @only("alpaca")
 def test_a_venue_that_holds_the_books_positions_is_taken_for_its_own(floor, broker):
-    floor.buy()
-    floor.run()
-    broker.trade(100)
-    floor.run()
+    with_a_position(floor, broker)
     broker.trade_around_the_gate(1)
     with_a_new_folder(floor)
     floor.settle()
