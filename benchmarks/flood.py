@@ -24,8 +24,8 @@ import httpx
 from workload import new_desk
 
 from authority import Envelope, Key, connect
-from authority.core.evidence import MAX_QUOTES
-from authority.core.values import MAX_CLAIMS, MAX_SOURCE_CHARACTERS, MAX_TEXT_CHARACTERS
+from authority.core.format.values import MAX_CLAIMS, MAX_SOURCE_CHARACTERS, MAX_TEXT_CHARACTERS
+from authority.core.research.evidence import MAX_QUOTES
 from authority.log import envelopes
 from authority.serve.admission import ROLE_BYTES
 

@@ -3,11 +3,11 @@
 from datetime import UTC, datetime, timedelta
 
 from authority import Account, Key, Order
-from authority.folder import keyring
-from authority.founding import found_account
-from authority.gate import Gate
-from authority.link import LocalLink
-from authority.log.sqlite import open_sqlite
+from authority.client.founding import found_account
+from authority.client.link import LocalLink
+from authority.gate.folder import keyring
+from authority.gate.gate import Gate
+from authority.store.sqlite import open_sqlite
 
 START = datetime(2026, 3, 9, 14, tzinfo=UTC)
 ROLES = ("owner", "agent", "worker", "venue", "auditor")

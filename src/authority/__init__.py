@@ -8,13 +8,25 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from authority.account import Account
-    from authority.connection import connect
-    from authority.core.answers import Decision, Permission
-    from authority.core.commands import Amend, Claim, Enroll, Order, Resume, Revoke, Rotate, Source
-    from authority.core.entry import Envelope
-    from authority.core.events import Violation
-    from authority.core.views import HeldView, MandateView, Matrix, Status, TaskView
+    from authority.client.account import Account
+    from authority.client.connection import connect
+    from authority.client.founding import create_account
+    from authority.client.signing import read_command, sign, write_command
+    from authority.core.charter.matrix import Permission
+    from authority.core.format.commands import (
+        Amend,
+        Claim,
+        Enroll,
+        Order,
+        Resume,
+        Revoke,
+        Rotate,
+        Source,
+    )
+    from authority.core.format.entry import Envelope
+    from authority.core.format.events import Violation
+    from authority.core.reads.decision import Decision
+    from authority.core.reads.views import HeldView, MandateView, Matrix, Status, TaskView
     from authority.errors import (
         AuthorityError,
         DamagedLogError,
@@ -22,9 +34,7 @@ if TYPE_CHECKING:
         NotPermittedError,
         UnavailableError,
     )
-    from authority.founding import create_account
     from authority.log.keys import Key
-    from authority.signing import read_command, sign, write_command
 
 __all__ = [
     "Account",
@@ -60,17 +70,18 @@ __all__ = [
 
 # Imported on first use, so that `authority --help` starts at once.
 _HOMES = {
-    "account": "Account",
-    "connection": "connect",
-    "core.answers": "Decision Permission",
-    "core.commands": "Amend Claim Enroll Order Resume Revoke Rotate Source",
-    "core.entry": "Envelope",
-    "core.events": "Violation",
-    "core.views": "HeldView MandateView Matrix Status TaskView",
+    "client.account": "Account",
+    "client.connection": "connect",
+    "core.reads.decision": "Decision",
+    "core.charter.matrix": "Permission",
+    "core.format.commands": "Amend Claim Enroll Order Resume Revoke Rotate Source",
+    "core.format.entry": "Envelope",
+    "core.format.events": "Violation",
+    "core.reads.views": "HeldView MandateView Matrix Status TaskView",
     "errors": "AuthorityError DamagedLogError InputError NotPermittedError UnavailableError",
-    "founding": "create_account",
+    "client.founding": "create_account",
     "log.keys": "Key",
-    "signing": "read_command sign write_command",
+    "client.signing": "read_command sign write_command",
 }
 
 if not TYPE_CHECKING:

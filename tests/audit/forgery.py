@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from authority.core.charter import KINDS
+from authority.core.charter.roster import KINDS
 from authority.log.lines import ENTRY, wrap
 
 

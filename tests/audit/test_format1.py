@@ -6,13 +6,14 @@ from contextlib import closing
 from pathlib import Path
 from typing import get_args
 
-from authority import connect
-from authority.audit import restore, verify
 from authority.core.commands import BODIES, Claim, Position, Source
 from authority.core.entry import Entry
 from authority.core.events import Event, Violation
 from authority.core.records import Evidence, Proposal, Sentence, Summary
 from authority.folder import open_store, read_settings
+
+from authority import connect
+from authority.audit import restore, verify
 
 FIXTURE = Path(__file__).parent / "format1"
 ACCOUNT = read_settings(FIXTURE / "desk").account

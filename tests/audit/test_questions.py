@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from authority.core.commands import BODIES
+from authority.core.format.commands import BODIES
 from tests.audit.forgery import entries_of, saved, sealed
 from tests.desk import buy, sell
 

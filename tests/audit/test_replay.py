@@ -6,7 +6,7 @@ import pytest
 
 from authority import Key
 from authority.audit import verify
-from authority.core.commands import Amend
+from authority.core.format.commands import Amend
 from authority.log import envelopes
 from mandate import compile_mandate
 from tests.audit.forgery import entries_of, saved, sealed

@@ -5,7 +5,7 @@ import pytest
 
 from authority import InputError, Key, connect
 from authority.audit import restore, restoring
-from authority.folder import open_store
+from authority.gate.folder import open_store
 from tests.audit.forgery import saved
 from tests.serve.cluster import cluster, database  # noqa: F401
 

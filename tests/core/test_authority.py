@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from authority import Enroll, InputError, Key, NotPermittedError, Resume, Revoke, Rotate, sign
-from authority.core import commands
+from authority.core.format import commands
 from authority.log import envelopes
 from mandate import compile_mandate
 from tests.desk import ROLES, buy

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from authority.core import quotes
+from authority.core.research import quotes
 from tests.desk import START
 
 Q3 = "Revenue rose 12%. Costs fell  by 3%. Revenue rose 12%. Margin was 120.50, or .5 more."

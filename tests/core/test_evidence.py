@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from authority.core.records import Origin
+from authority.core.format.records import Origin
 from tests.desk import START
 
 EARLIER = START - timedelta(minutes=5)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from authority import InputError, Key
-from authority.core.commands import Dispatch, Transition
+from authority.core.format.commands import Dispatch, Transition
 from tests.desk import buy
 
 WRONG = [{"text": "Up.", "symbol": "AMD"}]

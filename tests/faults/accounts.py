@@ -3,7 +3,7 @@
 import json
 
 from authority import Key, audit, connect, create_account
-from authority.folder import open_gate
+from authority.gate.folder import open_gate
 from tests.desk import buy
 
 ROOM = 25

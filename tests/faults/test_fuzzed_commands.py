@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 from authority import Envelope, InputError, audit
-from authority.core.commands import BODIES
+from authority.core.format.commands import BODIES
 from authority.log import envelopes
 from tests.desk import buy
 from tests.faults.bodies import examples, furnish

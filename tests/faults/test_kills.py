@@ -7,8 +7,8 @@ from functools import partial
 from random import Random
 
 from authority import Account, connect
-from authority.folder import open_gate
-from authority.link import LocalLink
+from authority.client.link import LocalLink
+from authority.gate.folder import open_gate
 from tests.faults.accounts import check_intact, key_of, lot, make_account, receipt
 from tests.faults.children import Child
 

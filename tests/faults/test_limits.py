@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from authority import AuthorityError, Envelope, Key, audit, read_command
-from authority.core.values import MAX_CLAIMS, MAX_SYMBOLS, MAX_TEXT_CHARACTERS
+from authority.core.format.values import MAX_CLAIMS, MAX_SYMBOLS, MAX_TEXT_CHARACTERS
 from authority.log import envelopes
 from authority.scenarios import load_scenarios
 from mandate import MandateError

@@ -3,7 +3,7 @@
 import pytest
 
 from authority import DamagedLogError, InputError, Key, UnavailableError
-from authority.core.events import Amended, Enrolled
+from authority.core.format.events import Amended, Enrolled
 from authority.log import checkpoints, envelopes
 from mandate import compile_mandate
 from tests.desk import buy

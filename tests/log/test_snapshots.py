@@ -3,7 +3,8 @@ import json
 import pytest
 
 from authority import DamagedLogError, Key
-from authority.log import lines, snapshots
+from authority.gate import snapshots
+from authority.log import lines
 from tests.desk import buy
 from tests.log.forgery import append, sql, stored
 

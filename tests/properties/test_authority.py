@@ -5,7 +5,7 @@ from datetime import timedelta
 from random import Random
 
 from authority import Key
-from authority.core import commands as c
+from authority.core.format import commands as c
 from tests.faults.bodies import examples, furnish
 
 GENEROUS = """

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from authority import Account, InputError
-from authority.link import LocalLink
+from authority.client.link import LocalLink
 from authority.log.lines import parse
 from authority.research import Choice, Task, Veto, Workflow, stop_workflow, workflow_state
 

@@ -47,5 +47,5 @@ def served(make_site, serve):
 @pytest.fixture
 def no_pauses(monkeypatch):
     """The client tries as often as ever, but does not wait, not even when it is asked to."""
-    monkeypatch.setattr("authority.serve.transport.PAUSES_SECONDS", (0, 0, 0, 0))
-    monkeypatch.setattr("authority.serve.transport.RETRY_SECONDS", 0.9)
+    monkeypatch.setattr("authority.client.transport.PAUSES_SECONDS", (0, 0, 0, 0))
+    monkeypatch.setattr("authority.client.transport.RETRY_SECONDS", 0.9)

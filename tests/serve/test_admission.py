@@ -9,12 +9,14 @@ from datetime import timedelta
 
 import pytest
 
-from authority import Key, UnavailableError, gate
-from authority.core.commands import Propose
-from authority.core.queries import Identity, ReadEntries, ReadStatus
+from authority import Key, UnavailableError
+from authority.client import protocol
+from authority.core.format.commands import Propose
+from authority.core.reads.queries import Identity, ReadEntries, ReadStatus
+from authority.gate import gate
+from authority.gate.ledger import Ledger
 from authority.log import envelopes
-from authority.log.ledger import Ledger
-from authority.serve import admission, app, lanes, protocol, service
+from authority.serve import admission, app, lanes, service
 from authority.serve.allowances import BURST_SECONDS, Allowances
 from tests.desk import buy
 from tests.serve.wire import answer, command, forged, post, request

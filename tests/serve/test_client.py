@@ -10,7 +10,7 @@ import httpx
 import pytest
 
 from authority import InputError, Key, NotPermittedError, UnavailableError, connect
-from authority.serve import protocol, transport
+from authority.client import protocol, transport
 from tests.desk import buy
 
 
@@ -225,8 +225,8 @@ def test_a_command_after_the_gates_clock_has_jumped(served):
 @pytest.mark.parametrize(
     ("url", "missing", "ours", "extra"),
     [
-        ("http://127.0.0.1:0", "httpx", "authority.serve.client", "http"),
-        ("postgresql://127.0.0.1:0/desk", "psycopg", "authority.log.postgres", "postgres"),
+        ("http://127.0.0.1:0", "httpx", "authority.client.remote", "http"),
+        ("postgresql://127.0.0.1:0/desk", "psycopg", "authority.store.postgres", "postgres"),
     ],
 )
 def test_a_missing_extra_is_named(monkeypatch, url, missing, ours, extra):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from authority import Account, Envelope, InputError, Key, NotPermittedError, audit, sign
-from authority.core.commands import Halt
+from authority.core.format.commands import Halt
 from authority.log import envelopes
 from tests.desk import START, buy
 

@@ -9,9 +9,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode, checks
 
-from authority.core.commands import BODIES
-from authority.core.queries import QUERIES
-from authority.serve import admission, protocol
+from authority.client import protocol
+from authority.core.format.commands import BODIES
+from authority.core.reads.queries import QUERIES
+from authority.serve import admission
 from tests.serve.wire import answer, command, post, request
 
 SEEDED = settings(

@@ -17,7 +17,7 @@ from authority import (
     connect,
     create_account,
 )
-from authority.folder import open_store
+from authority.gate.folder import open_store
 from tests.desk import buy
 from tests.serve.cluster import PASSWORD, sql
 
@@ -187,7 +187,7 @@ def test_full_is_an_error(agent, database):
 
 
 def test_silence_is_an_error_and_a_late_append_counts_once(agent, database, monkeypatch):
-    monkeypatch.setattr("authority.log.postgres.SILENCE_SECONDS", 0.3)
+    monkeypatch.setattr("authority.store.postgres.SILENCE_SECONDS", 0.3)
     ours = "application_name = 'mandate-authority' AND datname = current_database()"
     ((backend,),) = sql(database, f"SELECT pid FROM pg_stat_activity WHERE {ours}")
     os.kill(backend, signal.SIGSTOP)

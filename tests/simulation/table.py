@@ -3,13 +3,13 @@
 import itertools
 
 from authority import Account, Envelope, Key, Order
-from authority.core.commands import BODIES, order_command_id
-from authority.folder import keyring
-from authority.founding import found_account
-from authority.gate import Gate
-from authority.link import LocalLink
+from authority.client.founding import found_account
+from authority.client.link import LocalLink
+from authority.core.format.commands import BODIES, order_command_id
+from authority.gate.folder import keyring
+from authority.gate.gate import Gate
 from authority.log import envelopes
-from authority.log.sqlite import open_sqlite
+from authority.store.sqlite import open_sqlite
 from tests.desk import ROLES
 from tests.simulation.mandates import compiled
 from tests.simulation.model.account import VALIDITY, kind_of, signers_of

@@ -3,8 +3,8 @@ from decimal import Decimal
 
 import pytest
 
-from authority.core import losses
-from authority.core.holding import BookOrder
+from authority.core.book import watermarks as losses
+from authority.core.book.holding import BookOrder
 from authority.scenarios import load_scenarios, run_scenario
 from tests.simulation.run import simulate
 

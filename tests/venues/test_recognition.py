@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from authority.core.commands import Sending
+from authority.core.format.commands import Sending
 from authority.errors import InputError
 from tests.venues.broker import ENVIRONMENT
 from tests.venues.conftest import SERVERS

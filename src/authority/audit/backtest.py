@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from authority.audit.hindsight import Attempt, Fact, Hindsight, rejudge
 from authority.audit.trades import Trade
-from authority.core import events as e
-from authority.core.charter import Member
-from authority.core.commands import Order, Position
-from authority.core.holding import ZERO
+from authority.core.book.holding import ZERO
+from authority.core.charter.roster import Member
+from authority.core.format import events as e
+from authority.core.format.commands import Order, Position
 from mandate import controls as c
 from mandate.compiled import Mandate
 from mandate.numbers import ARITHMETIC, grouped

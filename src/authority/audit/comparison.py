@@ -1,10 +1,10 @@
 """Compares what an entry recorded with what the rules decide, and tells a lie from a change."""
 
-from authority.core.answers import Verdict
-from authority.core.charter import Charter
-from authority.core.commands import Approve, Check, Order, Replace, Resume
-from authority.core.entry import RULES_VERSION, Entry
-from authority.core.events import Event, IncidentRaised, Violation
+from authority.core.charter.roster import Charter
+from authority.core.format.commands import Approve, Check, Order, Replace, Resume
+from authority.core.format.entry import RULES_VERSION, Entry
+from authority.core.format.events import Event, IncidentRaised, Violation
+from authority.core.verdict import Verdict
 from mandate import controls as c
 from mandate.numbers import plain
 from mandate.times import TZDATA_VERSION

@@ -5,16 +5,18 @@ from typing import Literal
 
 from authority.audit.replay import Replay, Step
 from authority.audit.summaries import summary
-from authority.core import commands as c
-from authority.core import judge, orders, reads, status, tasks, views
-from authority.core.events import Violation
-from authority.core.holding import BookOrder
-from authority.core.records import Evidence
-from authority.core.rulebook import Lane, Rulebook, rulebook_for
-from authority.core.rules import Unit
+from authority.core.book.holding import BookOrder
+from authority.core.controls.rulebook import Lane, Rulebook, rulebook_for
+from authority.core.controls.rules import Unit
+from authority.core.controls.trial import Trial
+from authority.core.format import commands as c
+from authority.core.format.events import Violation
+from authority.core.format.records import Evidence
+from authority.core.format.values import EXIT_SUFFIX, Outcome
+from authority.core.reads import answering, status, views
+from authority.core.research import tasks
 from authority.core.state import State
-from authority.core.trial import Trial
-from authority.core.values import EXIT_SUFFIX, Outcome
+from authority.core.trading import judge, orders
 from authority.errors import InputError
 from mandate.controls import Allow, Control, DenySymbols, Frozen, RequireApproval, rule_code
 from mandate.numbers import ARITHMETIC, Figure
@@ -160,7 +162,7 @@ def _grounds(state: State, step: Step) -> Grounds | None:
 
     known = (task for task in dict.fromkeys(asked.evidence) if tasks.exists(state, task))
     grounds = Grounds(
-        mandate=reads.mandate_view(state.charter, entry.time),
+        mandate=answering.mandate_view(state.charter, entry.time),
         evidence=tuple(_backing(state, task) for task in known),
         note=asked.note,
         context=asked.context,

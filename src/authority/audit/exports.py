@@ -14,7 +14,7 @@ from authority.errors import DamagedLogError, InputError
 from authority.log.lines import MAX_LINE_BYTES
 
 if TYPE_CHECKING:
-    from authority.account import Account
+    from authority.client.account import Account
 
 FilePath = str | os.PathLike[str]
 

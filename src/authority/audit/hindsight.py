@@ -13,16 +13,18 @@ from decimal import Decimal, localcontext
 from itertools import chain
 from typing import NamedTuple
 
-from authority.core import decide, matrix, orders
-from authority.core import events as e
-from authority.core.answers import Refusal, Verdict
+from authority.core import decide
 from authority.core.apply import CHARTER_EVENTS, suppose
-from authority.core.archive import Archive
-from authority.core.charter import Charter, Member, Version
-from authority.core.commands import Check, Order, Replace
-from authority.core.entry import FORMAT, NO_HASH, RULES_VERSION, Entry, Envelope
+from authority.core.book.archive import Archive
+from authority.core.charter import matrix
+from authority.core.charter.roster import Charter, Member, Version
+from authority.core.format import events as e
+from authority.core.format.commands import Check, Order, Replace
+from authority.core.format.entry import FORMAT, NO_HASH, RULES_VERSION, Entry, Envelope
+from authority.core.format.values import Outcome, Side
 from authority.core.state import State
-from authority.core.values import Outcome, Side
+from authority.core.trading import orders
+from authority.core.verdict import Refusal, Verdict
 from mandate.compiled import Mandate
 from mandate.controls import Frozen
 from mandate.numbers import ARITHMETIC, Figure

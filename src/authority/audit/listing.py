@@ -8,11 +8,11 @@ from typing import NamedTuple, get_args
 
 from authority.audit.replay import Replay, Step
 from authority.audit.summaries import summary
-from authority.core import commands as c
-from authority.core import tasks
-from authority.core.entry import Entry
+from authority.core.format import commands as c
+from authority.core.format.entry import Entry
+from authority.core.format.values import Outcome
+from authority.core.research import tasks
 from authority.core.state import State
-from authority.core.values import Outcome
 from authority.errors import InputError
 from mandate.numbers import plain
 from mandate.symbols import canonical

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from authority.audit.replay import Replay, Step
-from authority.core import reads, status, views
+from authority.core.reads import answering, status, views
 from authority.core.state import State
 from authority.errors import InputError
 from mandate.times import instant_text
@@ -19,8 +19,8 @@ class Moment(NamedTuple):
     def of(cls, state: State, now: datetime) -> "Moment":
         charter = state.charter
         return cls(
-            reads.mandate_view(charter, now),
-            reads.matrix_view(charter, now),
+            answering.mandate_view(charter, now),
+            answering.matrix_view(charter, now),
             status.status(state, now),
         )
 

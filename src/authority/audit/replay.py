@@ -14,14 +14,14 @@ from typing import NamedTuple
 from authority.audit import comparison
 from authority.audit.signatures import signed_lines
 from authority.core import decide
-from authority.core.answers import Refusal, Verdict
-from authority.core.archive import Archive
-from authority.core.charter import KINDS, Member
-from authority.core.commands import Amend, Command, Found, Submit
-from authority.core.entry import NO_HASH, Entry
+from authority.core.book.archive import Archive
+from authority.core.charter.roster import KINDS, Member
+from authority.core.format.commands import Amend, Command, Found, Submit
+from authority.core.format.entry import NO_HASH, Entry
 from authority.core.state import State
+from authority.core.verdict import Refusal, Verdict
 from authority.errors import DamagedLogError
-from authority.inputs import NO_INPUTS, miscompiled
+from authority.gate.inputs import NO_INPUTS, miscompiled
 from authority.log import chain
 from authority.log.checkpoints import Checkpoint
 from authority.log.lines import Line

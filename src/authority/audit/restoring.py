@@ -13,7 +13,7 @@ from authority.errors import InputError, UnavailableError
 from authority.log.keys import Key
 
 if TYPE_CHECKING:
-    from authority.log.store import Store
+    from authority.store.streams import Store
 
 _BATCH_BYTES = 2 << 20
 
@@ -49,7 +49,7 @@ def restore_lines(
     checkpoint: FilePath | None,
 ) -> Verification:
     # Imported here, so that verifying loads no database driver.
-    from authority import folder as layout
+    from authority.gate import folder as layout
 
     if store is not None and not layout.is_database_url(store):
         raise InputError("the store must be a postgresql:// URL; leave it out for SQLite")

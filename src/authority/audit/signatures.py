@@ -8,8 +8,8 @@ the key that it names covers it. Whether that key is the gate's is for the repla
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from authority.core.answers import Refusal
-from authority.core.commands import Command
+from authority.core.format.commands import Command
+from authority.core.verdict import Refusal
 from authority.errors import DamagedLogError
 from authority.log import envelopes, lines
 from authority.log.lines import Line

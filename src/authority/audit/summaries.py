@@ -3,8 +3,8 @@
 from decimal import Decimal
 
 from authority.audit.replay import Step
-from authority.core import commands as c
-from authority.core import events as e
+from authority.core.format import commands as c
+from authority.core.format import events as e
 from mandate.numbers import grouped, money
 from mandate.terminal import printable
 from mandate.times import instant_text

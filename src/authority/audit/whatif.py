@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from authority.audit.hindsight import Attempt, Fact, Hindsight, rejudge
 from authority.audit.replay import Replay, Step
-from authority.core.commands import Order, Replace
-from authority.core.events import Filled
+from authority.core.format.commands import Order, Replace
+from authority.core.format.events import Filled
 from authority.errors import InputError
 from mandate.compiled import Mandate
 

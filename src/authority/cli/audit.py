@@ -10,8 +10,8 @@ from authority.cli.logs import CheckpointFile, Log, export_lines, opened
 from authority.cli.options import AccountId, GateKey, KeyFile, load_key, on_account
 
 if TYPE_CHECKING:
-    from authority.account import Account
     from authority.audit import Verification
+    from authority.client.account import Account
 
 app = typer.Typer()
 

@@ -22,7 +22,7 @@ from authority.errors import (
 from mandate.terminal import printable
 
 if TYPE_CHECKING:
-    from authority.core.answers import Decision
+    from authority.core.reads.decision import Decision
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 

@@ -11,8 +11,8 @@ from authority.cli.console import Json, decision_fields, examples, print_decisio
 from authority.cli.views import print_matrix
 
 if TYPE_CHECKING:
-    from authority.account import Account
-    from authority.core.answers import Decision
+    from authority.client.account import Account
+    from authority.core.reads.decision import Decision
 
 app = typer.Typer()
 
@@ -55,7 +55,7 @@ def demo(
 ) -> None:
     """Watch a mandate stop an order, a worker fail to raise it, and the owner raise it."""
     from authority import audit
-    from authority.founding import create_account
+    from authority.client.founding import create_account
 
     if folder is None:
         names = itertools.chain(["demo-account"], (f"demo-account-{n}" for n in itertools.count(2)))
@@ -91,7 +91,7 @@ def demo(
 def _story(tell: _Narrator, owner: "Account", folder: Path) -> None:
     from decimal import Decimal
 
-    from authority.core.commands import Order
+    from authority.core.format.commands import Order
     from authority.log.keys import Key
 
     agent, worker, venue = (

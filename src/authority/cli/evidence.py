@@ -12,9 +12,9 @@ from authority.cli.research import PANEL, duration
 from authority.errors import InputError, NotPermittedError
 
 if TYPE_CHECKING:
-    from authority.account import Account
-    from authority.core.scores import Score
-    from authority.core.views import TaskView
+    from authority.client.account import Account
+    from authority.core.reads.views import TaskView
+    from authority.core.research.scores import Score
 
 app = typer.Typer()
 

@@ -20,7 +20,7 @@ from authority.cli.options import on_account
 from authority.errors import InputError
 
 if TYPE_CHECKING:
-    from authority.account import Account
+    from authority.client.account import Account
     from authority.venues.executor import Executor
     from authority.venues.paper import PaperVenue
     from authority.venues.protocol import Venue
@@ -115,7 +115,7 @@ def execute(
 
 
 def state_folder(account: "Account", where: str, given: Path | None) -> Path:
-    from authority.connection import folder_of
+    from authority.client.connection import folder_of
 
     # Never the working directory: started elsewhere, the executor would forget what it had sent.
     folder = folder_of(where) or Path(typer.get_app_dir("mandate-authority"), account.id[:16])

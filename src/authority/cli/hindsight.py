@@ -13,7 +13,7 @@ from authority.errors import InputError, describe
 if TYPE_CHECKING:
     from authority.audit.hindsight import Hindsight, Judged
     from authority.audit.trades import Trade, TradeFile
-    from authority.core.commands import Statement
+    from authority.core.format.commands import Statement
     from mandate import Mandate
 
 app = typer.Typer()
@@ -132,7 +132,7 @@ def _opening(
     cash: str | None, positions: Sequence[str], trades: Sequence["Trade"], mandate: "Mandate"
 ) -> "Statement":
     """A position without a price is valued at that of its first trade."""
-    from authority.core.commands import Statement
+    from authority.core.format.commands import Statement
     from mandate.symbols import canonical
 
     first_prices = {mandate.resolve(trade.symbol): trade.price for trade in reversed(trades)}

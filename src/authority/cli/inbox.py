@@ -15,7 +15,7 @@ from authority.cli.views import print_diff, print_held
 from authority.errors import InputError, UnavailableError
 
 if TYPE_CHECKING:
-    from authority.account import Account
+    from authority.client.account import Account
 
 app = typer.Typer()
 
@@ -80,8 +80,8 @@ def approve(
     as_json: Json = False,
 ) -> None:
     """Approve a held order. It is checked again in full."""
-    from authority.core.commands import Approve
-    from authority.core.entry import NO_HASH
+    from authority.core.format.commands import Approve
+    from authority.core.format.entry import NO_HASH
 
     status = account.status()
     shown = next((each for each in status.held if each.id == order), None)
@@ -102,7 +102,7 @@ def proposals(
     as_json: Json = False,
 ) -> None:
     """List what workers and agents asked for, each as a diff. None of it binds."""
-    from authority.inbox import proposed_mandate
+    from authority.client.inbox import proposed_mandate
     from mandate import compile_mandate, diff_mandates
 
     view = account.mandate()

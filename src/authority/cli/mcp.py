@@ -9,7 +9,7 @@ from authority.cli.console import Json, examples, print_json, say
 from authority.cli.options import AccountId, GateKey, KeyFile, Where, on_account, open_account
 
 if TYPE_CHECKING:
-    from authority.account import Account
+    from authority.client.account import Account
 
 app = typer.Typer()
 

@@ -15,7 +15,7 @@ from authority.errors import InputError
 if TYPE_CHECKING:
     from datetime import datetime
 
-    from authority.account import Account
+    from authority.client.account import Account
     from authority.log.keys import Key
 
 PASSPHRASE_VARIABLE = "AUTHORITY_PASSPHRASE"
@@ -59,7 +59,7 @@ GateKey = Annotated[
 
 def load_key(key: str, folder: Path | None = None) -> "Key":
     """A passphrase comes from the environment or a prompt, never from the command line."""
-    from authority.folder import find_key
+    from authority.gate.folder import find_key
     from authority.log.keys import Key, PassphraseError
 
     path = find_key(key, folder)
@@ -74,8 +74,8 @@ def load_key(key: str, folder: Path | None = None) -> "Key":
 def open_account(
     where: str, key: "str | Key", account_id: str | None, gate_key: str | None
 ) -> "Account":
-    from authority.connection import connect, folder_of
-    from authority.folder import read_settings
+    from authority.client.connection import connect, folder_of
+    from authority.gate.folder import read_settings
 
     if folder := folder_of(where):
         read_settings(folder)

@@ -8,7 +8,7 @@ from authority.cli.console import Json, examples, finish, say
 from authority.cli.options import on_account
 
 if TYPE_CHECKING:
-    from authority.account import Account
+    from authority.client.account import Account
 
 app = typer.Typer()
 _PANEL = "Orders"
@@ -45,7 +45,7 @@ def _order_command(name: str, summary: str, *shown: str) -> None:
         ] = False,
         as_json: Json = False,
     ) -> None:
-        from authority.core.commands import Order
+        from authority.core.format.commands import Order
 
         order = Order.model_validate(
             {"id": order_id, "side": side.lower(), "quantity": quantity, "symbol": symbol}

@@ -10,7 +10,7 @@ from authority.cli.options import instant, on_account
 from authority.cli.signing import PANEL, Cosign, Out, Yes, sign_or_write
 
 if TYPE_CHECKING:
-    from authority.account import Account
+    from authority.client.account import Account
 
 app = typer.Typer()
 
@@ -79,7 +79,7 @@ def enroll(
     as_json: Json = False,
 ) -> None:
     """Add a principal to the roster."""
-    from authority.core.commands import Enroll
+    from authority.core.format.commands import Enroll
     from authority.log.keys import public_key
 
     fields = {"name": name, "role": role.lower(), "key": public_key(public), "tools": tool or None}
@@ -98,7 +98,7 @@ def revoke(
     as_json: Json = False,
 ) -> None:
     """Take a principal off the roster. Its key can never return."""
-    from authority.core.commands import Revoke
+    from authority.core.format.commands import Revoke
 
     sign_or_write(account, where, Revoke(name=name), cosign, out, yes, as_json)
 
@@ -122,7 +122,7 @@ def rotate(
     as_json: Json = False,
 ) -> None:
     """Give a principal or the gate a new key, and retire the old one."""
-    from authority.core.commands import Rotate
+    from authority.core.format.commands import Rotate
     from authority.log.keys import public_key
 
     body = Rotate(name=name, key=public_key(public))
@@ -157,7 +157,7 @@ def resume(
     as_json: Json = False,
 ) -> None:
     """Lift every halt and trip. A tripped measure starts again from present equity."""
-    from authority.core.commands import Resume
+    from authority.core.format.commands import Resume
 
     body = Resume(reason=reason, stop=account.status().stop)
     sign_or_write(account, where, body, cosign, out, yes, as_json)

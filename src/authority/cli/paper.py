@@ -15,7 +15,7 @@ from authority.cli.owners import read_mandate
 from authority.errors import InputError
 
 if TYPE_CHECKING:
-    from authority.account import Account
+    from authority.client.account import Account
     from authority.venues.paper import PaperVenue
 
 app = typer.Typer()
@@ -49,8 +49,8 @@ def start(
     as_json: Json = False,
 ) -> None:
     """Make an account unless DIR has one, print how to connect an MCP client, and run the venue."""
-    from authority.folder import SETTINGS
-    from authority.founding import create_account
+    from authority.client.founding import create_account
+    from authority.gate.folder import SETTINGS
     from authority.venues.executor import Executor
     from authority.venues.paper import OPENING_CASH
     from mandate.files import write_text

@@ -9,7 +9,7 @@ from authority.cli.console import Json, examples, print_json, say, table
 from authority.cli.options import on_account
 
 if TYPE_CHECKING:
-    from authority.account import Account
+    from authority.client.account import Account
 
 app = typer.Typer()
 _PANEL = "Look"

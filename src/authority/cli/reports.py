@@ -13,7 +13,7 @@ from authority.errors import InputError
 if TYPE_CHECKING:
     from datetime import datetime
 
-    from authority.account import Account
+    from authority.client.account import Account
 
 app = typer.Typer()
 _PANEL = "Venue"

@@ -13,9 +13,9 @@ from authority.errors import InputError
 if TYPE_CHECKING:
     from datetime import timedelta
 
-    from authority.account import Account, Sources
-    from authority.core.answers import Decision
-    from authority.core.commands import Submit
+    from authority.client.account import Account, Sources
+    from authority.core.format.commands import Submit
+    from authority.core.reads.decision import Decision
 
 app = typer.Typer()
 PANEL = "Research"
@@ -127,7 +127,7 @@ def accept(
     as_json: Json = False,
 ) -> None:
     """Check a task's submission, and accept it if it passes."""
-    from authority.core.events import TaskAccepted
+    from authority.core.format.events import TaskAccepted
 
     decision = account.accept(task, submission=submission)
     counts = [

@@ -13,9 +13,9 @@ from authority.cli.views import print_diff
 from authority.errors import InputError
 
 if TYPE_CHECKING:
-    from authority.account import Account
-    from authority.core.commands import Body, Command
-    from authority.core.entry import Envelope
+    from authority.client.account import Account
+    from authority.core.format.commands import Body, Command
+    from authority.core.format.entry import Envelope
 
 app = typer.Typer()
 PANEL = "Owners"
@@ -41,8 +41,8 @@ def sign_or_write(
     as_json: bool,
 ) -> None:
     """Show a command, then deliver it under the keys at hand or write it to a file."""
-    from authority.connection import folder_of
-    from authority.signing import review, write_command
+    from authority.client.connection import folder_of
+    from authority.client.signing import review, write_command
 
     if out and cosign:
         raise InputError("--out writes the command unsigned: add signatures with `authority sign`")
@@ -63,7 +63,7 @@ def sign_or_write(
 
 def show(command: "Command", body: "Body", as_file: bool) -> None:
     """What a signature would mean. Both come from `review`, and so from the signed text alone."""
-    from authority.core.commands import Amend
+    from authority.core.format.commands import Amend
     from mandate import compile_mandate
     from mandate.times import instant_text
 
@@ -93,7 +93,7 @@ def confirm(question: str, yes: bool) -> None:
 
 
 def report(envelope: "Envelope", file: Path, as_json: bool, advice: str) -> None:
-    from authority.signing import review
+    from authority.client.signing import review
     from mandate import compile_mandate, diff_mandates
 
     command, body = review(envelope)
@@ -114,8 +114,8 @@ def sign(
     as_json: Json = False,
 ) -> None:
     """Show a command file and add your signature. It needs no gate and no network."""
-    from authority import signing
-    from authority.core.governance import MAX_VALIDITY
+    from authority.client import signing
+    from authority.core.charter.governance import MAX_VALIDITY
 
     envelope = signing.read_command(file)
     command, body = signing.review(envelope)
@@ -144,9 +144,9 @@ def deliver(
     as_json: Json = False,
 ) -> None:
     """Hand a signed command to the gate. Anyone can: it needs no key of its own."""
-    from authority.core.entry import Envelope
+    from authority.client.signing import read_command, review
+    from authority.core.format.entry import Envelope
     from authority.log.keys import Key
-    from authority.signing import read_command, review
 
     copies = [read_command(file) for file in files]
     if len({copy.payload for copy in copies}) > 1:

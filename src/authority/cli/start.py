@@ -50,9 +50,9 @@ def init(
     as_json: Json = False,
 ) -> None:
     """Make an account from a mandate, with keys for every role."""
-    from authority import templates
-    from authority.core.governance import ONE_KEY_FROM_LOCKED
-    from authority.founding import create_account, owner_names
+    from authority.client import templates
+    from authority.client.founding import create_account, owner_names
+    from authority.core.charter.governance import ONE_KEY_FROM_LOCKED
 
     if (file is None) == (template is None):
         raise InputError("give either a mandate file or --template")

@@ -8,7 +8,7 @@ from authority.cli.console import say, table
 if TYPE_CHECKING:
     from decimal import Decimal
 
-    from authority.core import views
+    from authority.core.reads import views
     from mandate import Mandate
 
 

@@ -10,7 +10,7 @@ from authority.cli.options import on_account
 from authority.cli.research import PANEL
 
 if TYPE_CHECKING:
-    from authority.account import Account
+    from authority.client.account import Account
     from authority.research import WorkflowState
 
 app = typer.Typer()

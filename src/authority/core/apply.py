@@ -6,14 +6,16 @@ The exception is the charter. It follows only an owner-signed command that passe
 from collections.abc import Callable
 from typing import Any
 
-from authority.core import booking, governance, proposals, tasks
-from authority.core import events as e
-from authority.core.answers import Refusal
-from authority.core.charter import KINDS, Charter
-from authority.core.commands import DRY_RUNS, Command, Order
-from authority.core.entry import NO_HASH, Entry
-from authority.core.holding import ZERO, BookOrder
+from authority.core.book.holding import ZERO, BookOrder
+from authority.core.charter import governance
+from authority.core.charter.roster import KINDS, Charter
+from authority.core.format import events as e
+from authority.core.format.commands import DRY_RUNS, Command, Order
+from authority.core.format.entry import NO_HASH, Entry
+from authority.core.research import proposals, tasks
 from authority.core.state import HOLD, HeldOrder, State
+from authority.core.trading import booking
+from authority.core.verdict import Refusal
 
 _MAX_WANTED = 256
 CHARTER_EVENTS = (e.Enrolled, e.Revoked, e.Rotated, e.Amended)

@@ -8,21 +8,15 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from authority.core import (
-    acceptance,
-    amendments,
-    evidence,
-    governance,
-    orders,
-    proposals,
-    reports,
-)
-from authority.core import commands as c
-from authority.core import events as e
-from authority.core.answers import Refusal, Verdict, accepted
-from authority.core.charter import Member
-from authority.core.records import Sorting
+from authority.core.charter import governance
+from authority.core.charter.roster import Member
+from authority.core.format import commands as c
+from authority.core.format import events as e
+from authority.core.format.records import Sorting
+from authority.core.research import acceptance, evidence, proposals
 from authority.core.state import State
+from authority.core.trading import amendments, orders, reports
+from authority.core.verdict import Refusal, Verdict, accepted
 
 
 class Inputs(NamedTuple):

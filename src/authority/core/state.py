@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
 
-from authority.core.archive import Archive
-from authority.core.book import Book
-from authority.core.charter import Charter
-from authority.core.commands import Order, Replace
-from authority.core.entry import NO_HASH
-from authority.core.holding import BookOrder
-from authority.core.losses import Losses
-from authority.core.values import EXIT_SUFFIX, HaltLevel
-from authority.core.windows import History
+from authority.core.book.archive import Archive
+from authority.core.book.book import Book
+from authority.core.book.history import History
+from authority.core.book.holding import BookOrder
+from authority.core.book.watermarks import Losses
+from authority.core.charter.roster import Charter
+from authority.core.format.commands import Order, Replace
+from authority.core.format.entry import NO_HASH
+from authority.core.format.values import EXIT_SUFFIX, HaltLevel
 from mandate.numbers import ARITHMETIC
 
 if TYPE_CHECKING:
-    from authority.core.rulebook import Rulebook
+    from authority.core.controls.rulebook import Rulebook
 
 HOLD = timedelta(minutes=15)
 

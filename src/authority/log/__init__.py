@@ -1,1 +1,1 @@
-"""Keys, envelopes, signed lines and their store: where bytes become trusted, or do not."""
+"""Keys, envelopes and signed lines: where bytes become trusted, or do not. No database."""

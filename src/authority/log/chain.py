@@ -13,14 +13,14 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from authority.core import governance
-from authority.core.answers import Refusal
 from authority.core.apply import amend_charter, apply, changes_charter
-from authority.core.archive import Archive
-from authority.core.charter import Charter
-from authority.core.commands import Command, Found
-from authority.core.entry import NO_HASH, Entry, Envelope
+from authority.core.book.archive import Archive
+from authority.core.charter import governance
+from authority.core.charter.roster import Charter
+from authority.core.format.commands import Command, Found
+from authority.core.format.entry import NO_HASH, Entry, Envelope
 from authority.core.state import State
+from authority.core.verdict import Refusal
 from authority.errors import DamagedLogError
 from authority.log.envelopes import authenticate
 from authority.log.lines import Line

@@ -6,10 +6,10 @@ A chain cannot show that its tail was cut off. A checkpoint that is kept elsewhe
 import os
 from typing import Literal
 
-from authority.core.answers import Refusal
-from authority.core.entry import Envelope
+from authority.core.format.entry import Envelope
+from authority.core.format.values import Hex32
 from authority.core.state import State
-from authority.core.values import Hex32
+from authority.core.verdict import Refusal
 from authority.errors import InputError, describe
 from authority.log.envelopes import from_dsse, sign, signing_keys, strict_json
 from authority.log.keys import Key

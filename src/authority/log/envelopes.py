@@ -9,10 +9,10 @@ from typing import Any
 
 from cryptography.exceptions import InvalidSignature
 
-from authority.core.answers import Refusal
-from authority.core.commands import BODIES, Command
-from authority.core.entry import Envelope, Signature
-from authority.core.values import Reference
+from authority.core.format.commands import BODIES, Command
+from authority.core.format.entry import Envelope, Signature
+from authority.core.format.values import Reference
+from authority.core.verdict import Refusal
 from authority.errors import InputError, describe
 from authority.log.keys import Key, verify
 from mandate.controls import Frozen

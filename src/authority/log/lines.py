@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 from cryptography.exceptions import InvalidSignature
 
-from authority.core.entry import FORMAT, Entry
+from authority.core.format.entry import FORMAT, Entry
 from authority.errors import DamagedLogError, describe
 from authority.log.envelopes import pae
 from authority.log.keys import Key, verify

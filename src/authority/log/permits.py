@@ -1,8 +1,8 @@
 """A permit is the entry that admitted an order. Whoever sends orders to a broker verifies it."""
 
-from authority.core.answers import Refusal
-from authority.core.events import Admitted, ReplacementAdmitted
-from authority.core.views import Permit
+from authority.core.format.events import Admitted, ReplacementAdmitted
+from authority.core.reads.views import Permit
+from authority.core.verdict import Refusal
 from authority.errors import DamagedLogError
 from authority.log import envelopes, lines
 

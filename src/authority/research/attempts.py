@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from authority.account import Account
-from authority.core.answers import Decision
-from authority.core.commands import Claim, Draft
-from authority.core.records import Evidence
-from authority.core.values import MAX_CLAIMS
-from authority.core.views import Item, TaskView
+from authority.client.account import Account
+from authority.core.format.commands import Claim, Draft
+from authority.core.format.records import Evidence
+from authority.core.format.values import MAX_CLAIMS
+from authority.core.reads.decision import Decision
+from authority.core.reads.views import Item, TaskView
 from authority.errors import AuthorityError, InputError, NotPermittedError
 from authority.research.drafts import Reply, read_draft, reply_text
 from authority.research.handoffs import feedback, handoff, results

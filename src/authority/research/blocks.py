@@ -12,9 +12,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from authority.core.proposals import Filed
-from authority.core.records import Origin, Summary
-from authority.core.views import Item
+from authority.core.format.records import Origin, Summary
+from authority.core.reads.views import Item
+from authority.core.research.proposals import Filed
 from mandate.times import instant_text
 
 # Angle brackets and their look-alikes.

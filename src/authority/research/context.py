@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from authority.account import Account
-from authority.core.commands import Order
-from authority.core.views import MandateView, Status
+from authority.client.account import Account
+from authority.core.format.commands import Order
+from authority.core.reads.views import MandateView, Status
 from authority.errors import UnavailableError
 from authority.research.blocks import Block, block
 from authority.research.retrieval import BUDGET, Retrieved, fit, retrieve, size_of

@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from authority.core.commands import Claim, Submit
-from authority.core.values import MAX_TEXT_CHARACTERS
+from authority.core.format.commands import Claim, Submit
+from authority.core.format.values import MAX_TEXT_CHARACTERS
 from authority.errors import InputError, describe
 
 Reply = str | Sequence[Claim | Mapping[str, Any]] | Mapping[str, Any]

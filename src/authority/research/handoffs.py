@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from authority.core.events import Violation
-from authority.core.records import Evidence
-from authority.core.views import Item, TaskView
+from authority.core.format.events import Violation
+from authority.core.format.records import Evidence
+from authority.core.reads.views import Item, TaskView
 from authority.research.blocks import Block, block, item_block
 from authority.research.retrieval import BUDGET, fit
 from mandate.times import duration_text

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from authority.account import Account
-from authority.core.proposals import Filed
+from authority.client.account import Account
+from authority.core.research.proposals import Filed
 from authority.errors import InputError, NotPermittedError
 from authority.research.blocks import Block, item_block, proposal_block
 from mandate.symbols import canonical

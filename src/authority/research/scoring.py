@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from authority.account import Account
-from authority.core.records import Evidence, Quality
-from authority.core.scores import Score, by_submission, by_worker
+from authority.client.account import Account
+from authority.core.format.records import Evidence, Quality
+from authority.core.research.scores import Score, by_submission, by_worker
 
 _LATEST = 100_000
 

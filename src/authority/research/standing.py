@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from authority.account import Account
-from authority.core.answers import Decision
-from authority.core.commands import Transition
-from authority.core.tasks import MAX_WORKFLOW_TASKS
-from authority.core.views import TaskView
+from authority.client.account import Account
+from authority.core.format.commands import Transition
+from authority.core.reads.decision import Decision
+from authority.core.reads.views import TaskView
+from authority.core.research.tasks import MAX_WORKFLOW_TASKS
 from authority.errors import InputError, describe
 
 Status = Literal["running", "paused", "escalated", "finished", "blocked", "stopped"]

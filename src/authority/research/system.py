@@ -8,7 +8,7 @@ position in it.
 from collections.abc import Iterator, Set
 from decimal import Decimal
 
-from authority.core.views import Gauge, MandateView, Status
+from authority.core.reads.views import Gauge, MandateView, Status
 from mandate.compiled import Mandate
 from mandate.numbers import grouped, money
 from mandate.times import instant_text

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from authority.account import Account
+from authority.client.account import Account
 from authority.research.blocks import block, item_block
 from authority.research.retrieval import BUDGET, fit
 from authority.research.standing import WorkflowState

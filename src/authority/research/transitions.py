@@ -5,9 +5,9 @@ from dataclasses import KW_ONLY, dataclass, field
 from datetime import timedelta
 from typing import Literal, get_args
 
-from authority.account import Sources
-from authority.core.values import Handover, Move
-from authority.core.views import TaskView
+from authority.client.account import Sources
+from authority.core.format.values import Handover, Move
+from authority.core.reads.views import TaskView
 from authority.errors import InputError
 
 Route = Literal["check", "same", "fresh"]

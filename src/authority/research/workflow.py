@@ -10,9 +10,9 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Any, get_args
 
-from authority.account import Account
-from authority.core.answers import Decision
-from authority.core.commands import Dispatch
+from authority.client.account import Account
+from authority.core.format.commands import Dispatch
+from authority.core.reads.decision import Decision
 from authority.errors import InputError, NotPermittedError, describe
 from authority.research import standing
 from authority.research.attempts import AttemptError, Message, Worker, attempt, conversation

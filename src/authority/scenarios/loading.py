@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from authority.core.values import Name
+from authority.core.format.values import Name
 from authority.errors import InputError, describe
 from authority.scenarios.documents import documents
 from authority.scenarios.model import KINDS, READS, Expect, Scenario, Step

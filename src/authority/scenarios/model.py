@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from authority.core.values import Answer, Outcome
+from authority.core.format.values import Answer, Outcome
 from mandate.controls import Count, Frozen
 from mandate.numbers import Figure
 from mandate.roles import Role

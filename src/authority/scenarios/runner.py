@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from authority import audit
-from authority.core import scores
-from authority.core.records import Evidence
+from authority.core.format.records import Evidence
+from authority.core.research import scores
 from authority.errors import InputError, NotPermittedError
 from authority.research import render_context
 from authority.scenarios.loading import located

@@ -5,19 +5,19 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from authority.account import Account
-from authority.core.answers import Decision
-from authority.core.commands import BODIES, order_command_id, task_command_id
-from authority.core.entry import NO_HASH, Envelope
-from authority.folder import LOG, keyring
-from authority.founding import found_account
-from authority.gate import Gate
-from authority.link import LocalLink
+from authority.client.account import Account
+from authority.client.founding import found_account
+from authority.client.link import LocalLink
+from authority.core.format.commands import BODIES, order_command_id, task_command_id
+from authority.core.format.entry import NO_HASH, Envelope
+from authority.core.reads.decision import Decision
+from authority.gate.folder import LOG, keyring
+from authority.gate.gate import Gate
 from authority.log import envelopes
 from authority.log.keys import Key
-from authority.log.sqlite import open_sqlite
 from authority.scenarios.loading import STRANGER
 from authority.scenarios.model import Scenario, Step
+from authority.store.sqlite import open_sqlite
 from mandate import MandateError, compile_mandate
 from mandate.times import parse_duration, to_instant
 

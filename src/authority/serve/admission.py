@@ -9,16 +9,16 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from authority.core.answers import Refusal
-from authority.core.charter import Charter, Member
-from authority.core.commands import Halt, Revoke
-from authority.core.entry import Envelope
-from authority.core.queries import Identity, ReadLineage
+from authority.client import protocol
+from authority.client.protocol import Read, Rejection
+from authority.core.charter.roster import Charter, Member
+from authority.core.format.commands import Halt, Revoke
+from authority.core.format.entry import Envelope
+from authority.core.reads.queries import Identity, ReadLineage
+from authority.core.verdict import Refusal
 from authority.errors import describe
 from authority.log import envelopes
-from authority.serve import protocol
 from authority.serve.allowances import Allowances
-from authority.serve.protocol import Read, Rejection
 
 # Any order and any read fits in this.
 SMALL_BYTES = 128 << 10

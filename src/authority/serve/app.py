@@ -13,11 +13,11 @@ from fastapi import FastAPI, Path, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
 from starlette.requests import ClientDisconnect
 
+from authority.client import protocol
+from authority.client.protocol import Failure, Rejection
 from authority.log import envelopes
-from authority.serve import protocol
 from authority.serve.admission import SMALL_BYTES
 from authority.serve.openapi import Health, signed_route
-from authority.serve.protocol import Failure, Rejection
 from authority.serve.service import Exchange, Service
 from authority.serve.telemetry import Telemetry
 

@@ -6,12 +6,12 @@ import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from authority import folder as layout
 from authority.errors import AuthorityError, InputError
-from authority.gate import Clock, Gate
+from authority.gate import folder as layout
+from authority.gate.gate import Clock, Gate
 from authority.log import checkpoints
 from authority.log.keys import Key
-from authority.log.store import Store
+from authority.store.streams import Store
 
 _logger = logging.getLogger("authority.serve")
 

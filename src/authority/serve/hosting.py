@@ -10,10 +10,10 @@ from contextlib import asynccontextmanager, suppress
 from datetime import datetime
 from typing import Generic, TypeVar
 
+from authority.client.protocol import Fault, Rejection
 from authority.errors import AuthorityError, DamagedLogError, UnavailableError
-from authority.gate import Clock, Gate
+from authority.gate.gate import Clock, Gate
 from authority.serve.catalog import Catalog
-from authority.serve.protocol import Fault, Rejection
 
 T = TypeVar("T")
 

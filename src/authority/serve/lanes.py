@@ -9,7 +9,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from authority.serve.protocol import Rejection
+from authority.client.protocol import Rejection
 
 # A lane's threads, and how many of them one account may use.
 LANES = {

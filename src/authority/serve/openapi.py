@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from authority.core.entry import MAX_SIGNATURES, Signature
-from authority.serve import protocol
-from authority.serve.protocol import Failure
+from authority.client import protocol
+from authority.client.protocol import Failure
+from authority.core.format.entry import MAX_SIGNATURES, Signature
 
 
 class SignedAnswer(BaseModel):

@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 import uvicorn
 
 from authority.errors import InputError
-from authority.gate import Clock, checked_clock
+from authority.gate.gate import Clock, checked_clock
 from authority.log.keys import Key
 from authority.serve.app import create_app
 from authority.serve.catalog import Catalog

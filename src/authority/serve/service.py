@@ -13,19 +13,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from authority.core import governance
-from authority.core.answers import Decision, Refusal
-from authority.core.commands import BODIES
-from authority.core.entry import Envelope
-from authority.core.queries import QUERIES, Identity, Query, ReadEntries
+from authority.client import protocol
+from authority.client.protocol import Fault, Read, Rejection
+from authority.core.charter import governance
+from authority.core.format.commands import BODIES
+from authority.core.format.entry import Envelope
+from authority.core.reads.decision import Decision
+from authority.core.reads.queries import QUERIES, Identity, Query, ReadEntries
+from authority.core.verdict import Refusal
 from authority.errors import AuthorityError, InputError, NotPermittedError, describe
-from authority.gate import Gate
+from authority.gate.gate import Gate
 from authority.log import envelopes
-from authority.serve import protocol
 from authority.serve.admission import Admission, Caller, identify
 from authority.serve.hosting import Hosted, Hosting
 from authority.serve.lanes import Lanes
-from authority.serve.protocol import Fault, Read, Rejection
 
 T = TypeVar("T")
 

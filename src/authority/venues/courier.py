@@ -16,10 +16,10 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from decimal import Decimal
 
-from authority.core.commands import Sending
-from authority.core.events import Admitted, ReplacementAdmitted
-from authority.core.values import EXIT_SUFFIX, Side
-from authority.core.views import OpenOrder
+from authority.core.format.commands import Sending
+from authority.core.format.events import Admitted, ReplacementAdmitted
+from authority.core.format.values import EXIT_SUFFIX, Side
+from authority.core.reads.views import OpenOrder
 from authority.errors import DamagedLogError, InputError, UnavailableError
 from authority.venues.journal import Attempt, Journal, Tracked, client_id
 from authority.venues.protocol import (

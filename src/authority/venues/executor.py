@@ -10,9 +10,9 @@ from pathlib import Path
 from threading import Event
 from typing import Self
 
-from authority.account import Account
-from authority.core.values import EXIT_SUFFIX
-from authority.core.views import Feed
+from authority.client.account import Account
+from authority.core.format.values import EXIT_SUFFIX
+from authority.core.reads.views import Feed
 from authority.errors import InputError, NotPermittedError, UnavailableError
 from authority.venues.courier import Courier
 from authority.venues.journal import Beginning, Journal, Tracked

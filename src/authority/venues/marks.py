@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from authority.core.views import FeedInstrument
+from authority.core.reads.views import FeedInstrument
 from authority.venues.protocol import Quote, Venue
 from authority.venues.reporting import Follower, log
 

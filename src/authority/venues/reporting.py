@@ -2,9 +2,9 @@
 
 import logging
 
-from authority.account import Account
-from authority.core.answers import Decision
-from authority.core.views import Feed, OpenOrder
+from authority.client.account import Account
+from authority.core.reads.decision import Decision
+from authority.core.reads.views import Feed, OpenOrder
 from authority.errors import UnavailableError
 
 log = logging.getLogger("authority.venues")

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from decimal import Decimal
 
-from authority.core.views import Feed
+from authority.core.reads.views import Feed
 from authority.venues.journal import Journal, Transfers
 from authority.venues.protocol import ZERO, Balances, Transfer, Venue
 from authority.venues.reporting import Follower, log

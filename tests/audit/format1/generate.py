@@ -10,11 +10,12 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from authority import Account, Key, Order, create_account
-from authority.audit import export
 from authority.core.commands import Sending, Transition
 from authority.folder import open_gate
 from authority.link import LocalLink
+
+from authority import Account, Key, Order, create_account
+from authority.audit import export
 
 MANDATE = """\
 mandate "Growth account"

@@ -18,9 +18,10 @@ from authority.audit.report import chart
 from authority.audit.report.survey import EPOCH, LISTED, Survey
 from authority.audit.summaries import one_line
 from authority.audit.verification import Verification, conclude
-from authority.core import queries, reads, scores, status
-from authority.core.charter import Version
-from authority.core.records import Evidence
+from authority.core.charter.roster import Version
+from authority.core.format.records import Evidence
+from authority.core.reads import answering, queries, status
+from authority.core.research import scores
 from authority.core.state import State
 from authority.errors import InputError
 from mandate import Diff, diff_mandates
@@ -75,10 +76,10 @@ def _check_is_page(path: FilePath) -> None:
 
 def _contents(state: State, survey: Survey) -> dict[str, object]:
     charter, currency = state.charter, state.book.mandate.currency
-    matrix = reads.matrix_view(charter, state.time)
-    records = (item.record for item in reads.items(state, queries.ReadEvidence()))
+    matrix = answering.matrix_view(charter, state.time)
+    records = (item.record for item in answering.items(state, queries.ReadEvidence()))
     workers = scores.by_worker(record for record in records if isinstance(record, Evidence))
-    fates = Counter(each.status for each in reads.proposals(state, queries.ReadProposals()))
+    fates = Counter(each.status for each in answering.proposals(state, queries.ReadProposals()))
     start = EPOCH + survey.by_time.points[0].at * timedelta.resolution
 
     def cash(value: Decimal) -> str:
@@ -100,8 +101,8 @@ def _contents(state: State, survey: Survey) -> dict[str, object]:
         "principals": matrix.principals[:_PRINCIPALS],
         "verbs": list(SUBJECTS),
         "fates": fates,
-        "proposals": list(islice(reads.proposals(state, queries.ReadProposals()), LISTED)),
-        "incidents": list(islice(reads.incidents(state), LISTED)),
+        "proposals": list(islice(answering.proposals(state, queries.ReadProposals()), LISTED)),
+        "incidents": list(islice(answering.incidents(state), LISTED)),
         "workers": sorted(workers.items(), key=lambda pair: -pair[1].claims)[:_PRINCIPALS],
         "worker_count": len(workers),
     }

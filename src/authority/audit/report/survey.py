@@ -7,13 +7,13 @@ from decimal import localcontext
 from authority.audit.replay import Step
 from authority.audit.report.series import Series
 from authority.audit.summaries import summary
-from authority.core.charter import Version
-from authority.core.commands import DRY_RUNS, Order
-from authority.core.events import Violation
-from authority.core.holding import ZERO, Holding
-from authority.core.rulebook import rulebook_for
+from authority.core.book.holding import ZERO, Holding
+from authority.core.charter.roster import Version
+from authority.core.controls.rulebook import rulebook_for
+from authority.core.controls.trial import Trial
+from authority.core.format.commands import DRY_RUNS, Order
+from authority.core.format.events import Violation
 from authority.core.state import State
-from authority.core.trial import Trial
 from mandate.controls import AccountCeiling
 from mandate.numbers import ARITHMETIC
 

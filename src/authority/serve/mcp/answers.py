@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from authority.core.answers import Decision
-from authority.core.events import Violation
-from authority.core.values import EXIT_SUFFIX
+from authority.core.format.events import Violation
+from authority.core.format.values import EXIT_SUFFIX
+from authority.core.reads.decision import Decision
 from authority.research.handoffs import finding_blocks
 from authority.serve.mcp.tool import Reply
 from mandate.numbers import plain

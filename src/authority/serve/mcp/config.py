@@ -7,9 +7,9 @@ import sysconfig
 from pathlib import Path
 from urllib.parse import unquote
 
-from authority.core.views import Principal
+from authority.core.reads.views import Principal
 from authority.errors import InputError
-from authority.folder import find_key
+from authority.gate.folder import find_key
 
 _KEPT_FROM_MODELS = {
     "owner": "an owner's, with which a model could act as the owner",

@@ -1,8 +1,8 @@
 """The tools that trade: check, submit, replace, cancel, abstain, and propose for more room."""
 
-from authority.core import commands as c
-from authority.core.values import Hex32, Id, Note, OrderId, Reference, Side
-from authority.core.views import Principal
+from authority.core.format import commands as c
+from authority.core.format.values import Hex32, Id, Note, OrderId, Reference, Side
+from authority.core.reads.views import Principal
 from authority.serve.mcp.answers import answer
 from authority.serve.mcp.arguments import Arguments, Exact
 from authority.serve.mcp.tool import Caller, Reply, Tool

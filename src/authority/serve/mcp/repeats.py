@@ -11,10 +11,10 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from authority.account import Account
-from authority.core.answers import Decision
-from authority.core.commands import Body, Order, Replace, order_command_id
-from authority.core.views import OpenOrder
+from authority.client.account import Account
+from authority.core.format.commands import Body, Order, Replace, order_command_id
+from authority.core.reads.decision import Decision
+from authority.core.reads.views import OpenOrder
 from authority.errors import InputError, NotPermittedError, UnavailableError
 
 WINDOW = timedelta(minutes=5)

@@ -14,7 +14,7 @@ from mcp.server.session import ServerSession
 from mcp.server.stdio import stdio_server
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
-from authority.account import Account
+from authority.client.account import Account
 from authority.serve.mcp.arguments import schema_of
 from authority.serve.mcp.tool import Tool
 from authority.serve.mcp.toolbox import Toolbox

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from authority.core.values import Id, Label
-from authority.core.views import Gauge, Principal, Status
+from authority.core.format.values import Id, Label
+from authority.core.reads.views import Gauge, Principal, Status
 from authority.research import render_context
 from authority.research.retrieval import BUDGET
 from authority.serve.mcp.arguments import Arguments

@@ -5,12 +5,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from authority.core import commands as c
-from authority.core.answers import Decision
-from authority.core.events import TaskAccepted
-from authority.core.records import Evidence
-from authority.core.values import MAX_CLAIMS, Id, Label, Name, Note, Text
-from authority.core.views import Principal, TaskView
+from authority.core.format import commands as c
+from authority.core.format.events import TaskAccepted
+from authority.core.format.records import Evidence
+from authority.core.format.values import MAX_CLAIMS, Id, Label, Name, Note, Text
+from authority.core.reads.decision import Decision
+from authority.core.reads.views import Principal, TaskView
 from authority.errors import InputError
 from authority.research import handoff
 from authority.research.blocks import block, item_block, proposal_block

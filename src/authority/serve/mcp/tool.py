@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple
 
-from authority.account import Account
-from authority.core.views import Principal
+from authority.client.account import Account
+from authority.core.reads.views import Principal
 from authority.serve.mcp import arguments
 from authority.serve.mcp.arguments import A
 from authority.serve.mcp.repeats import Repeats

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from authority.account import Account
+from authority.client.account import Account
 from authority.errors import (
     AuthorityError,
     InputError,

@@ -1,0 +1,1 @@
+"""An account as one key sees it, in this process or over HTTP."""

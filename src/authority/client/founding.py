@@ -1,0 +1,100 @@
+"""Makes a new account."""
+
+import os
+import secrets
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+
+from authority.client.account import VALIDITY, Account, Numeric
+from authority.client.link import LocalLink
+from authority.core.format.commands import Enroll, Found, Statement
+from authority.core.format.entry import Envelope
+from authority.errors import InputError, describe
+from authority.gate import folder as layout
+from authority.gate.gate import Clock, Gate, checked_clock, found
+from authority.log import envelopes
+from authority.log.keys import Key
+from authority.store.streams import Store
+from mandate import compile_mandate
+from mandate.roles import DEFAULT_POWERS, Role
+
+
+def found_account(
+    store: Store, text: str, cast: Mapping[str, tuple[Role, Key]], gate_key: Key, now: datetime
+) -> str:
+    """Write the first entry, signed by every owner of the cast, and give the account's id."""
+    mandate = compile_mandate(text)
+    try:
+        members = tuple(
+            Enroll(name=n, role=role, key=key.public) for n, (role, key) in cast.items()
+        )
+        body = Found(gate=gate_key.public, members=members, text=text, mandate=mandate)
+    except ValueError as error:
+        raise InputError(describe(error)) from None
+    stored = body.signed_form()
+    payload = envelopes.command_payload(
+        "", secrets.token_hex(12), Found.kind, now + VALIDITY, stored
+    )
+    envelope = Envelope(payload=payload)
+    for role, key in cast.values():
+        if role == "owner":
+            envelope = envelopes.sign(envelope, key)
+    return found(store, envelope, gate_key, now)
+
+
+def owner_names(count: int) -> list[str]:
+    return [f"owner{number}" if number > 1 else "owner" for number in range(1, count + 1)]
+
+
+def create_account(
+    folder: str | os.PathLike[str],
+    mandate: str,
+    *,
+    cash: Numeric | None = None,
+    owners: Mapping[str, Key] | None = None,
+    passphrase: str | None = None,
+    store: str | None = None,
+    clock: Clock | None = None,
+) -> Account:
+    """Make an account in a new folder from a mandate's text, and open it as its first owner.
+
+    It gets new keys in `keys/` for `agent`, `worker`, `venue` and `auditor`, and for as many owners
+    as the mandate requires (`owner`, `owner2`, ...), those protected by `passphrase`. The keys of
+    `owners` are used instead, and are not stored. `cash` is the opening balance, and `store` a
+    postgresql:// URL to keep the log in.
+    """
+    folder = Path(folder)
+    quorum = compile_mandate(mandate).quorum
+    if store is not None and not layout.is_database_url(store):
+        raise InputError("the store must be a postgresql:// URL; leave it out for SQLite")
+    try:
+        opening = None if cash is None else Statement.model_validate({"cash": cash})
+    except ValueError as error:
+        raise InputError(describe(error)) from None
+    signers = owners or {name: Key.generate() for name in owner_names(quorum)}
+    cast: dict[str, tuple[Role, Key]] = {name: ("owner", key) for name, key in signers.items()}
+    for role in DEFAULT_POWERS:
+        if role != "owner" and cast.setdefault(role, (role, Key.generate()))[0] != role:
+            raise InputError(f"the name {role} is that of a role: give the owner another")
+    gate_key = Key.generate()
+
+    with layout.building(folder) as draft:
+        gate_key.save(draft / layout.GATE_KEY)
+        (draft / layout.KEYS).mkdir(0o700)
+        for name, (role, key) in cast.items():
+            if role != "owner" or not owners:
+                protected = passphrase if role == "owner" else None
+                key.save(draft / layout.KEYS / f"{name}.key", protected)
+        log = layout.open_store(store or layout.LOG, draft, create=True)
+        try:
+            account = found_account(log, mandate, cast, gate_key, checked_clock(clock)())
+            if opening:
+                gate = Gate(log, account, layout.keyring([gate_key]), clock=clock)
+                Account(LocalLink(gate), cast["venue"][1]).send(opening)
+        finally:
+            log.close()
+        layout.write_settings(draft, account, store or layout.LOG)
+
+    gate, log = layout.open_gate(folder, clock=clock)
+    return Account(LocalLink(gate, log.close), next(iter(signers.values())))

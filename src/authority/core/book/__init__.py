@@ -1,0 +1,1 @@
+"""What the account holds, has on order, and has done."""

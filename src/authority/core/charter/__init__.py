@@ -1,0 +1,1 @@
+"""Who is enrolled, what each may do, and how owners change that."""

@@ -1,0 +1,210 @@
+"""The rules for changing roster and mandate.
+
+They read the charter alone, because they run twice: when a command is decided, and again whenever
+a log is opened.
+"""
+
+from datetime import datetime, timedelta
+
+from nacl.bindings import crypto_core_ed25519_is_valid_point
+
+from authority.core.charter import matrix
+from authority.core.charter.roster import Charter, Member
+from authority.core.format.commands import (
+    BODIES,
+    Amend,
+    Command,
+    Enroll,
+    Found,
+    Resume,
+    Revoke,
+    Rotate,
+)
+from authority.core.format.events import Amended, Enrolled, Event, Revoked, Rotated
+from authority.core.format.values import GATE
+from authority.core.verdict import Refusal
+from mandate.times import instant_text
+
+MAX_VALIDITY = timedelta(days=31)
+ONE_KEY_FROM_LOCKED = (
+    "If one owner key is lost, the mandate can never be amended again. Enroll a spare owner key and"
+    " keep it apart."
+)
+
+_NEED_QUORUM = frozenset({Amend.kind, Resume.kind, Enroll.kind, Rotate.kind})
+
+
+def identify(charter: Charter, command: Command, now: datetime) -> tuple[Member, ...]:
+    """The command's signers. What this refuses is never logged."""
+    if command.account != charter.account:
+        raise Refusal("signature", "The command was signed for another account.")
+    for key in command.keys:
+        if key not in charter.by_key:
+            raise stranger(charter, key)
+    _check_validity(command, now)
+    return charter.signers(command.keys)
+
+
+def stranger(charter: Charter, key: str) -> Refusal:
+    how = "was revoked or rotated" if key in charter.retired_keys else "is not enrolled"
+    return Refusal(
+        "signature", f"The key {key[:16]} {how}. Sign with a key that this account has enrolled."
+    )
+
+
+def check_signers(
+    charter: Charter, command: Command, signers: tuple[Member, ...], now: datetime
+) -> None:
+    """Refuse a sender who lacks the power, and too few owners."""
+    matrix.require(charter, signers[0], BODIES[command.kind].needs, now)
+    if command.kind in _NEED_QUORUM or _revokes_an_owner(charter, command):
+        quorum = charter.in_force(now).mandate.quorum
+        if len(signers) < quorum:
+            raise Refusal(
+                "quorum",
+                f"This needs the signatures of {quorum} owners and has {len(signers)}. Write it to"
+                " a file, have each owner sign that, and deliver it.",
+            )
+
+
+def authorise(charter: Charter, command: Command, now: datetime) -> tuple[Event, ...]:
+    """Every check on a change of the charter, and the events that describe the change."""
+    signers = identify(charter, command, now)
+    if any((signer.key, command.id) in charter.used_ids for signer in signers):
+        raise Refusal("duplicate", "This command has taken effect before.")
+    check_signers(charter, command, signers, now)
+    match command.body:
+        case Amend() as body:
+            return (_amend(charter, body, now),)
+        case Enroll() as body:
+            _check_newcomer(charter, body)
+            return (Enrolled(name=body.name, role=body.role, key=body.key),)
+        case Revoke() as body:
+            return (_revoke(charter, body),)
+        case Rotate() as body:
+            old = charter.gate_key if body.name == GATE else _member(charter, body.name).key
+            _check_holder(body.name, body.replaces, old)
+            _check_new_key(charter, body.key)
+            return (Rotated(name=body.name, key=body.key),)
+    raise Refusal("invalid", command.fault or "The account has been founded already.")
+
+
+def found(account: str, command: Command, now: datetime) -> tuple[Charter, tuple[Event, ...]]:
+    """The charter that a first entry makes."""
+    body = command.body
+    if not isinstance(body, Found) or command.account:
+        raise Refusal("invalid", command.fault or "The first command must found the account.")
+    _check_validity(command, now)
+    _check_strong(body.gate)
+    charter = Charter.founded(account, body, now)
+    for member in body.members:
+        _check_newcomer(charter, member)
+        charter.enroll(member, 1)
+    owners = {member.key for member in body.members if member.role == "owner"}
+    if not owners or owners != set(command.keys):
+        raise Refusal("signature", "Every founding owner, and no one else, signs the first entry.")
+    _check_enough_owners(len(owners), body.mandate.quorum)
+    enrolled = (Enrolled(name=m.name, role=m.role, key=m.key) for m in body.members)
+    events: tuple[Event, ...] = (*enrolled, Amended(version=1, digest=body.mandate.digest))
+    return charter, events
+
+
+def warnings(charter: Charter) -> tuple[str, ...]:
+    return () if charter.owners() > charter.permanent.mandate.quorum else (ONE_KEY_FROM_LOCKED,)
+
+
+def _check_validity(command: Command, now: datetime) -> None:
+    if not now <= command.expires <= now + MAX_VALIDITY:
+        raise Refusal(
+            "command.expired",
+            f"The command is valid in the {MAX_VALIDITY.days} days up to"
+            f" {instant_text(command.expires)}, and the gate's time is {instant_text(now)}. Check"
+            " the clock and sign it again.",
+        )
+
+
+def _revokes_an_owner(charter: Charter, command: Command) -> bool:
+    if not isinstance(command.body, Revoke):
+        return False
+    member = charter.by_name.get(command.body.name)
+    return member is not None and member.role == "owner"
+
+
+def _amend(charter: Charter, body: Amend, now: datetime) -> Amended:
+    new, old = body.mandate, charter.permanent.mandate
+    _check_enough_owners(charter.owners(), new.quorum)
+    if body.base != charter.latest.number:
+        raise Refusal(
+            "stale",
+            f"This amends version {body.base}, but the latest is {charter.latest.number}. Read"
+            " that one and sign a new amendment.",
+        )
+    permanent, latest = charter.permanent.text, charter.latest.text
+    lapsed = charter.in_force(now) is charter.permanent
+    if body.against not in ((), (permanent, latest), (permanent,) if lapsed else ()):
+        raise Refusal(
+            "stale", "Its signers saw a diff against another mandate. Draft the amendment again."
+        )
+    if body.until is not None and body.until <= now:
+        raise Refusal("invalid", f"`until` must be after {instant_text(now)}, the gate's time.")
+    if new.currency != old.currency:
+        raise Refusal(
+            "conflict", f"The book is kept in {old.currency}. Keep that as the first currency."
+        )
+    if body.until is not None:
+        for part in ("quorum", "currencies", "timezone", "instruments"):
+            if getattr(new, part) != getattr(old, part):
+                raise Refusal(
+                    "conflict",
+                    f"A temporary amendment cannot change the {part}. Keep what the permanent"
+                    " mandate says, or amend it without `until`.",
+                )
+    return Amended(version=body.base + 1, digest=new.digest, until=body.until)
+
+
+def _revoke(charter: Charter, body: Revoke) -> Revoked:
+    member = _member(charter, body.name)
+    if member.role == "owner":
+        _check_enough_owners(charter.owners() - 1, charter.permanent.mandate.quorum)
+    _check_holder(body.name, body.key, member.key)
+    return Revoked(name=member.name, key=member.key)
+
+
+def _check_holder(name: str, meant: str | None, key: str) -> None:
+    if meant not in (None, key):
+        raise Refusal("stale", f"{name} has another key by now. Look at the matrix and sign anew.")
+
+
+def _member(charter: Charter, name: str) -> Member:
+    if name not in charter.by_name:
+        raise Refusal("unknown", f"Nobody named {name} is enrolled. The matrix lists who is.")
+    return charter.by_name[name]
+
+
+def _check_enough_owners(owners: int, quorum: int) -> None:
+    if owners < quorum:
+        raise Refusal(
+            "quorum",
+            f"That leaves {owners} of the {quorum} owners that the mandate needs. Enroll another"
+            " owner first.",
+        )
+
+
+def _check_newcomer(charter: Charter, body: Enroll) -> None:
+    _check_new_key(charter, body.key)
+    if body.name.lower() == GATE or body.name in charter.by_name:
+        raise Refusal(
+            "conflict", f"The name {body.name} is taken. Choose another, or rotate its key."
+        )
+
+
+def _check_new_key(charter: Charter, key: str) -> None:
+    _check_strong(key)
+    if key in charter.by_key or key in charter.retired_keys or key in charter.gate_keys:
+        raise Refusal("conflict", "This account has used that key before. Make a new key.")
+
+
+def _check_strong(key: str) -> None:
+    # Under a point of small order, one signature is good for many messages.
+    if not crypto_core_ed25519_is_valid_point(bytes.fromhex(key)):
+        raise Refusal("invalid", "That is a weak or malformed Ed25519 key. Make a new key.")

@@ -1,0 +1,143 @@
+"""The reads of an account. Each names the power it needs and the type of its answer."""
+
+from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
+
+from pydantic import Field
+
+from authority.core.charter.matrix import Permission
+from authority.core.format.commands import Order
+from authority.core.format.entry import Envelope
+from authority.core.format.values import Id, Label, Name, Reference
+from authority.core.reads import views
+from authority.core.reads.decision import Decision
+from authority.core.research.proposals import Filed
+from mandate.controls import Frozen
+from mandate.roles import Power, Subject, Verb
+from mandate.symbols import Symbol
+from mandate.times import Instant
+
+R = TypeVar("R")
+
+Position = Annotated[int, Field(ge=0, lt=2**53)]
+Limit = Annotated[int, Field(ge=1, le=100_000)]
+
+
+class Query(Frozen, Generic[R]):
+    kind: ClassVar[str]
+    # None where what is needed depends on what is asked.
+    needs: ClassVar[Power | None] = None
+
+    @classmethod
+    def answer_type(cls) -> Any:
+        base: Any = cls.__bases__[0]
+        return base.__pydantic_generic_metadata__["args"][0]
+
+
+class Identity(Query[views.Principal]):
+    kind = "identity"
+
+
+class May(Query[Permission]):
+    kind = "may"
+    verb: Verb
+    subject: Subject
+    name: Name | None = None
+
+
+class ReadMatrix(Query[views.Matrix]):
+    kind = "matrix"
+    needs = ("observe", "mandate")
+
+
+class ReadMandate(Query[views.MandateView]):
+    kind = "mandate"
+    needs = ("observe", "mandate")
+
+
+class ReadStatus(Query[views.Status]):
+    kind = "status"
+    needs = ("observe", "book")
+
+
+class ReadFeed(Query[views.Feed]):
+    kind = "feed"
+    needs = ("observe", "book")
+
+
+class ReadIncidents(Query[tuple[views.Incident, ...]]):
+    kind = "incidents"
+    needs = ("observe", "book")
+    limit: Limit = 1000
+
+
+class CheckOrder(Query[Decision]):
+    kind = "check"
+    order: Order
+
+
+class ReadTasks(Query[tuple[views.TaskView, ...]]):
+    """The latest tasks, oldest first. Without the power to observe tasks: one's own."""
+
+    kind = "tasks"
+    task: Id | None = None
+    workflow: Id | None = None
+    limit: Limit = 100
+
+
+class ReadEvidence(Query[tuple[views.Item, ...]]):
+    """The latest items that match, oldest first. A summary matches through its origins."""
+
+    kind = "evidence"
+    needs = ("observe", "evidence")
+    id: Reference | None = None
+    symbol: Symbol | None = None
+    task: Id | None = None
+    since: Instant | None = None
+    words: Annotated[tuple[Label, ...], Field(max_length=32)] = ()
+    limit: Limit = 1000
+
+
+class ReadProposals(Query[tuple[Filed, ...]]):
+    kind = "proposals"
+    needs = ("observe", "evidence")
+    id: Reference | None = None
+    status: Literal["open", "adopted", "dismissed"] | None = None
+    limit: Limit = 1000
+
+
+# The rest are answered from the store, as the lines that the gate signed.
+
+
+class ReadEntries(Query[tuple[str, ...]]):
+    kind = "entries"
+    needs = ("observe", "log")
+    after: Position = 0
+    limit: Annotated[int, Field(ge=1, le=1000)] = 200
+
+
+class ReadPermit(Query[str | None]):
+    kind = "permit"
+    needs = ("observe", "book")
+    entry: Position
+
+
+class ReadLineage(Query[tuple[str, ...]]):
+    """The entries that made roster and mandate: from the account id they prove the gate's key."""
+
+    kind = "lineage"
+    needs = ("observe", "mandate")
+
+
+class ReadCheckpoint(Query[Envelope]):
+    kind = "checkpoint"
+    needs = ("observe", "log")
+
+
+QUERIES: dict[str, type[Query[Any]]] = {
+    query.kind: query
+    for query in (
+        *(Identity, May, ReadMatrix, ReadMandate, ReadStatus, ReadFeed, ReadIncidents, CheckOrder),
+        *(ReadTasks, ReadEvidence, ReadProposals),
+        *(ReadEntries, ReadPermit, ReadLineage, ReadCheckpoint),
+    )
+}

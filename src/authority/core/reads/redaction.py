@@ -1,0 +1,69 @@
+"""Cuts an answer down to what its reader may observe."""
+
+from collections.abc import Set
+
+from authority.core.charter.matrix import sees_private
+from authority.core.format import events as e
+from authority.core.format.commands import Abstain, Cancel, Check, Order, Replace
+from authority.core.format.entry import Entry
+from authority.core.reads.decision import Decision
+from authority.core.verdict import Verdict
+from mandate.roles import Power
+
+_ORDER_KINDS = frozenset({Order.kind, Check.kind, Replace.kind, Cancel.kind, Abstain.kind})
+_TELL_NOTHING_OF_THE_BOOK = frozenset({"duplicate", "authority"})
+
+
+def to_order(
+    verdict: Verdict, powers: Set[Power], order_id: str | None, entry: int | None = None
+) -> Decision:
+    """The answer about an order. Who may not observe the book gets rule codes and no figures."""
+    outcome, violations, fit, events = verdict
+    if ("observe", "book") in powers:
+        if ("observe", "mandate") not in powers:
+            hidden = {"line": None, "control": None}
+            violations = tuple(violation.model_copy(update=hidden) for violation in violations)
+        return Decision(outcome, violations, fit, order_id, entry, False, events)
+    return Decision(outcome, tuple(map(_code_only, violations)), None, order_id, entry)
+
+
+def to_command(entry: Entry, powers: Set[Power]) -> Decision:
+    events = tuple(event for event in entry.events if _visible(event, powers))
+    verdict = Verdict(entry.outcome, entry.violations, entry.fit, events)
+    if entry.kind in _ORDER_KINDS:
+        return to_order(verdict, powers, _subject(entry), entry.position)
+    return Decision(*verdict[:3], _subject(entry), entry.position, events=events)
+
+
+def _visible(event: e.Event, powers: Set[Power]) -> bool:
+    if not isinstance(event, e.Claimed | e.Summarised):
+        return True
+    # A claim's scores could tell a worker what a private source says.
+    record = event.evidence if isinstance(event, e.Claimed) else event.summary
+    return ("observe", "evidence") in powers and (not record.private or sees_private(powers))
+
+
+def _code_only(violation: e.Violation) -> e.Violation:
+    if violation.rule in _TELL_NOTHING_OF_THE_BOOK:
+        return violation
+    return e.Violation(
+        rule=violation.rule, message="This key may not observe the book, so it gets no figures."
+    )
+
+
+def _subject(entry: Entry) -> str | None:
+    for event in entry.events:
+        match event:
+            case e.Admitted() | e.ReplacementAdmitted() | e.Held() | e.Lapsed():
+                return event.order
+            case e.CancelRequested() if entry.kind == Cancel.kind:
+                return event.order
+            case e.Read() | e.TaskAccepted() | e.TaskRefused():
+                return event.task
+            case e.Dispatched():
+                return event.task.task
+            case e.ProposalMade():
+                return event.proposal.id
+            case e.Summarised():
+                return event.summary.id
+    return entry.id.removeprefix("order:") if entry.kind == Order.kind else None

@@ -1,0 +1,219 @@
+"""What a read returns."""
+
+from typing import Literal
+
+from authority.core.format.commands import Dispatch, Order, Replace
+from authority.core.format.events import Admitted, ReplacementAdmitted
+from authority.core.format.records import Evidence, Summary
+from authority.core.format.values import HaltLevel, Side
+from authority.core.research.tasks import Progress
+from mandate.compiled import Mandate
+from mandate.controls import Frozen
+from mandate.numbers import Figure
+from mandate.roles import Power, Role
+from mandate.times import Instant
+
+
+class Principal(Frozen):
+    """One row of the authority matrix. `entry` is the position that enrolled its key."""
+
+    name: str
+    role: Role
+    key: str
+    entry: int
+    powers: tuple[Power, ...]
+    tools: tuple[str, ...] | None = None
+
+
+class Matrix(Frozen):
+    version: int
+    quorum: int
+    gate_key: str
+    principals: tuple[Principal, ...]
+
+
+class SignedMandate(Frozen):
+    version: int
+    text: str
+    compiled: Mandate
+    entry: int
+    time: Instant
+    signers: tuple[str, ...]
+    reason: str
+    until: Instant | None
+
+
+class MandateView(SignedMandate):
+    """The mandate in force. An amendment replaces version `latest`.
+
+    While a temporary mandate is in force, `permanent` is the one that returns after it.
+    """
+
+    latest: int
+    permanent: SignedMandate | None
+
+
+class Gauge(Frozen):
+    """A control with its use and headroom, where it has a running figure.
+
+    For a control on each instrument, `symbol` is the one that uses most of it.
+    """
+
+    rule: str
+    control: str
+    line: int
+    unit: Literal["money", "units", "count", "percent", "seconds", "none"] = "none"
+    used: Figure | None = None
+    bound: Figure | None = None
+    headroom: Figure | None = None
+    symbol: str | None = None
+    # It would refuse any order in its scope that is not reducing.
+    closed: bool = False
+
+
+class PositionView(Frozen):
+    symbol: str
+    quantity: Figure
+    mark: Figure | None
+    mark_time: Instant | None
+    value: Figure
+    exposure: Figure
+
+
+class PendingReplacement(Frozen):
+    """`quantity` is the new total. `revoked`: its sender has since lost the key that signed it."""
+
+    quantity: Figure
+    limit: Figure | None
+    permit: int
+    admitted: Instant
+    revoked: bool
+
+
+class OpenOrder(Frozen):
+    """`quantity` is the total, and `reserved` what of it still counts, at `price` a unit.
+
+    `closing`: the venue has closed it, and stated fills that are not booked yet.
+    """
+
+    id: str
+    sender: str
+    symbol: str
+    side: Side
+    quantity: Figure
+    filled: Figure
+    reserved: Figure
+    price: Figure
+    limit: Figure | None
+    trigger: Figure | None
+    stop_loss: Figure | None
+    take_profit: Figure | None
+    multiplier: Figure
+    currency: str
+    permit: int
+    admitted: Instant
+    reducing: bool
+    is_exit: bool
+    cancel_requested: bool
+    revoked: bool
+    closing: bool
+    replacement: PendingReplacement | None
+
+
+class HeldView(Frozen):
+    id: str
+    sender: str
+    terms: Order | Replace
+    value: Figure
+    entry: int
+    hash: str
+    lapses: Instant
+
+
+class Status(Frozen):
+    """The book as of `entry`. Cash and equity are None until a statement has come.
+
+    `ceiling` is the lowest account ceiling in money. `stop` numbers the latest halt or trip, and
+    `tripped` names the loss periods and drawdown that are past their bounds. `controls` is empty
+    for a reader who may not observe the mandate.
+    """
+
+    entry: int
+    time: Instant
+    version: int
+    currency: str
+    ceiling: Figure | None
+    exposure: Figure
+    cash: Figure | None
+    equity: Figure | None
+    halt: HaltLevel | None
+    tripped: tuple[str, ...]
+    stop: int
+    incidents: int
+    proposals: int
+    positions: tuple[PositionView, ...]
+    orders: tuple[OpenOrder, ...]
+    held: tuple[HeldView, ...]
+    controls: tuple[Gauge, ...]
+
+
+class FeedInstrument(Frozen):
+    """`wanted` is when an order in it was last refused for lack of a fresh price."""
+
+    symbol: str
+    aliases: tuple[str, ...]
+    multiplier: Figure
+    position: Figure
+    mark: Figure | None
+    mark_time: Instant | None
+    wanted: Instant | None
+
+
+class Feed(Frozen):
+    """What a venue acts on: the open orders, and the instruments that need prices.
+
+    `price_age_seconds` is the tightest `require price` bound, if there is one. `taken` gives, for
+    each open order whose permit has been taken, the executor that has it.
+    """
+
+    entry: int
+    time: Instant
+    currencies: tuple[str, ...]
+    halt: HaltLevel | None
+    cash: Figure | None
+    statement_time: Instant | None
+    price_age_seconds: int | None
+    orders: tuple[OpenOrder, ...]
+    taken: dict[str, str]
+    instruments: tuple[FeedInstrument, ...]
+
+
+class Permit(Frozen):
+    """An admission whose gate signature has been verified."""
+
+    entry: int
+    hash: str
+    time: Instant
+    terms: Admitted | ReplacementAdmitted
+
+
+class Incident(Frozen):
+    entry: int
+    time: Instant
+    causes: tuple[str, ...]
+    message: str
+
+
+class TaskView(Frozen):
+    """A private source has its text and time blanked for a reader who does not accept tasks."""
+
+    task: Dispatch
+    progress: Progress
+    waiting: tuple[str, ...]
+
+
+class Item(Frozen):
+    """A claim or a summary. Only an `accepted` claim can back an order."""
+
+    record: Evidence | Summary
+    status: Literal["accepted", "pending", "refused", "superseded", "derived"]

@@ -1,0 +1,1 @@
+"""Tasks, claims, evidence and proposals: what workers say, none of which has authority."""

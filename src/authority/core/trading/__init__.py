@@ -1,0 +1,1 @@
+"""Decides and applies orders and the venue's reports."""

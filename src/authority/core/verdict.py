@@ -1,0 +1,28 @@
+"""What `decide` finds."""
+
+from decimal import Decimal
+from typing import NamedTuple
+
+from authority.core.format.events import Event, Violation
+from authority.core.format.values import Outcome
+
+
+class Refusal(Exception):
+    """Raised inside `decide` by a check that stops at the first failure."""
+
+    def __init__(self, rule: str, message: str, *events: Event) -> None:
+        self.violation = Violation(rule=rule, message=message)
+        self.events = events
+
+
+class Verdict(NamedTuple):
+    """What `decide` found."""
+
+    outcome: Outcome
+    violations: tuple[Violation, ...] = ()
+    fit: Decimal | None = None
+    events: tuple[Event, ...] = ()
+
+
+def accepted(*events: Event) -> Verdict:
+    return Verdict("accepted", (), None, events)

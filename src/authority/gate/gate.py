@@ -1,0 +1,341 @@
+"""The one shell around core and log. Every change to an account takes this way:
+
+    signed command -> authenticate -> decide -> append -> apply
+
+Checking and reserving are one append at the next position. If another process took that position,
+the gate catches up and decides again. Memory changes only after the append has succeeded.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any, TypeVar, cast
+
+from authority.core import decide
+from authority.core.charter import governance, matrix
+from authority.core.charter.matrix import Permission
+from authority.core.charter.roster import KINDS, Charter, Member
+from authority.core.format.commands import BODIES, Command, Order
+from authority.core.format.entry import FORMAT, NO_HASH, RULES_VERSION, Entry, Envelope
+from authority.core.format.events import Admitted, ReplacementAdmitted, Rotated
+from authority.core.format.values import GATE
+from authority.core.reads import answering, queries, redaction
+from authority.core.reads.decision import Decision
+from authority.core.state import State
+from authority.core.verdict import Refusal, Verdict
+from authority.errors import (
+    DamagedLogError,
+    InputError,
+    NotPermittedError,
+    UnavailableError,
+    describe,
+)
+from authority.gate.inputs import NO_INPUTS, gather
+from authority.gate.ledger import PAGE, Ledger
+from authority.gate.snapshots import DamagedSnapshotError
+from authority.log import chain, checkpoints, envelopes, lines
+from authority.log.checkpoints import Checkpoint
+from authority.log.keys import Key
+from authority.store.streams import Store
+from mandate.times import TZDATA_VERSION, to_instant
+
+R = TypeVar("R")
+Clock = Callable[[], datetime]
+# Gives the private key for one of the gate's public keys, or raises InputError.
+Keyring = Callable[[str], Key]
+
+_PASSES = Decision("accepted")
+_BUSY_SECONDS = 10
+_BUSY = "the account is too busy to take this command: nothing was written, so send it again"
+
+
+def checked_clock(clock: Clock | None) -> Clock:
+    if clock is None:
+        return partial(datetime.now, UTC)
+
+    def now() -> datetime:
+        try:
+            return to_instant(clock())
+        except ValueError as error:
+            raise InputError(f"the clock gave no usable time: {error}") from None
+
+    return now
+
+
+def found(store: Store, founding: Envelope, key: Key, now: datetime) -> str:
+    """Write an account's first entry, and give the account's id."""
+    account = chain.account_id(founding)
+    try:
+        command = envelopes.authenticate(founding)
+        charter, events = governance.found(account, command, now)
+    except Refusal as refusal:
+        raise InputError(f"cannot found the account: {refusal.violation.message}") from None
+    if fault := gather(command.body, "").miscompiled:
+        raise InputError(f"cannot found the account: {fault}")
+    if charter.gate_key != key.public:
+        raise InputError("cannot found the account: its owners signed for another gate key")
+    verdict = Verdict("accepted", events=events)
+    signers = charter.signers(command.keys)
+    entry = _entry(1, NO_HASH, charter, now, founding, command, signers, NO_INPUTS, verdict)
+    if not store.append(account, 1, lines.seal(entry, key).raw):
+        raise InputError(f"the account {account} exists in this store already")
+    return account
+
+
+class Gate:
+    """One account, for any number of threads. `key` arguments are public keys already proven."""
+
+    def __init__(
+        self,
+        store: Store,
+        account: str,
+        keyring: Keyring,
+        *,
+        clock: Clock | None = None,
+        checkpoint: Checkpoint | None = None,
+        seen: tuple[int, str] | None = None,
+    ) -> None:
+        self.account = account
+        self._store = store
+        self._keyring = keyring
+        self._clock = checked_clock(clock)
+        self._ledger = Ledger(store, account, checkpoint, seen)
+        # Guards the state, and is never held while a command is being appended.
+        self._memory = threading.Lock()
+        self._writing = threading.Lock()
+        self._using(lambda state: None)
+
+    def now(self) -> datetime:
+        """The gate's time, which never goes back."""
+        return max(self._clock(), self._using(lambda state: state.time))
+
+    def charter(self) -> Charter:
+        """Roster and mandate as last seen, without asking the store. Only to be read."""
+        return self._using(lambda state: state.charter)
+
+    def seen(self) -> tuple[int, str] | None:
+        """The position and hash of the furthest entry seen. A later `Gate` can be held to it."""
+        return self._ledger.seen
+
+    def signing_key(self) -> Key:
+        return self._keyring(self.charter().gate_key)
+
+    def catch_up(self) -> bool:
+        """Follow what other processes have appended, and say whether there was any."""
+        start, head = self._using(lambda state: (state.position, state.head))
+        # From the head itself: a free next position proves nothing if rows have been deleted.
+        page = self._store.read(self.account, start - 1, PAGE + 1)
+        if not page or lines.hash_of(page.pop(0)) != head:
+            raise DamagedLogError(start, "it has been removed or changed since it was written")
+        position = start
+        while page:
+            with self._memory:
+                self._ledger.take(position, page)
+            position += len(page)
+            page = self._store.read(self.account, position, PAGE) if len(page) == PAGE else []
+        return position > start
+
+    def save_snapshot(self) -> None:
+        key = self.signing_key()
+        with self._writing, self._memory:
+            self._ledger.save_snapshot(key)
+
+    def send(self, envelope: Envelope) -> Decision:
+        """Decide a signed command and log it. A command that is not logged has no `entry`."""
+        try:
+            for signature in envelope.signatures:
+                self._member(signature.keyid)
+            command = envelopes.authenticate(envelope)
+            inputs = self._inputs(command)
+        except Refusal as refusal:
+            return Decision("refused", (refusal.violation,))
+        if not self._writing.acquire(timeout=_BUSY_SECONDS):
+            raise UnavailableError(_BUSY)
+        try:
+            with self._store.turn():
+                deadline = time.monotonic() + _BUSY_SECONDS
+                while (decision := self._attempt(envelope, command, inputs)) is None:
+                    if time.monotonic() > deadline:
+                        raise UnavailableError(_BUSY)
+                return decision
+        finally:
+            self._writing.release()
+
+    def check(self, key: str, order: Order, fresh: bool = True) -> Decision:
+        """Without `fresh`, the answer comes from memory and misses other processes' entries."""
+        if fresh:
+            self.catch_up()
+        now = self._clock()
+        with self._memory:
+            state = self._ledger.state
+            try:
+                if state is not None:
+                    return _check(key, order, now, state)
+            except DamagedSnapshotError:
+                pass  # `using` meets it again, and recovers.
+            return self._ledger.using(partial(_check, key, order, now))
+
+    def read(self, key: str, query: queries.Query[R]) -> R:
+        if isinstance(query, queries.CheckOrder):
+            return cast(R, self.check(key, query.order))
+        self.catch_up()
+        try:
+            return cast(R, self._using(partial(self._answer, key, query, self._clock())))
+        except Refusal as refusal:
+            if isinstance(query, queries.May) and query.name is None:
+                return cast(R, Permission(False, refusal.violation.message, None))
+            raise NotPermittedError(refusal.violation.message) from None
+
+    def _using(self, use: Callable[[State], R]) -> R:
+        with self._memory:
+            return self._ledger.using(use)
+
+    def _member(self, key: str) -> Member:
+        member = self.charter().by_key.get(key)
+        if member is None and self.catch_up():
+            member = self.charter().by_key.get(key)
+        if member is None:
+            raise governance.stranger(self.charter(), key)
+        return member
+
+    def _inputs(self, command: Command) -> decide.Inputs:
+        """Compiling and sorting take time, so they come before any lock. Only an owner's text is
+        worth compiling.
+        """
+        role = self._member(command.keys[0]).role
+        if BODIES[command.kind].needs[0] == "amend" and role != "owner" and len(command.keys) == 1:
+            return NO_INPUTS
+        return gather(command.body, self.charter().permanent.mandate.currency)
+
+    def _attempt(
+        self, envelope: Envelope, command: Command, inputs: decide.Inputs
+    ) -> Decision | None:
+        """None if another process took the position first."""
+        self.catch_up()
+        clock = self._clock()
+
+        def decided(state: State) -> tuple[Entry | int, Member, Charter]:
+            now = max(clock, state.time)
+            signers, first = decide.screen(state, command, now)
+            if first is not None:
+                return first, signers[0], state.charter
+            verdict = decide.decide(state, command, signers, now, inputs)
+            place = (state.position + 1, state.head, state.charter, now)
+            entry = _entry(*place, envelope, command, signers, inputs, verdict)
+            return entry, signers[0], state.charter
+
+        try:
+            entry, sender, charter = self._using(decided)
+        except Refusal as unlogged:
+            return Decision("refused", (unlogged.violation,))
+        if isinstance(entry, int):
+            return self._replay(entry, command, sender)
+
+        key = self._keyring(_gate_key_after(entry, charter))
+        try:
+            line = lines.seal(entry, key)
+        except ValueError as error:
+            refusal = Refusal("invalid", f"The command cannot be logged: {describe(error)}.")
+            return Decision("refused", (refusal.violation,))
+        if not self._store.append(self.account, entry.position, line.raw):
+            return None
+        with self._memory:
+            self._ledger.take_own(line, command, key)
+        decision = redaction.to_command(entry, charter.in_force(entry.time).powers[sender.role])
+        if entry.kind in KINDS and decision:
+            return replace(decision, warnings=governance.warnings(charter))
+        return decision
+
+    def _replay(self, position: int, command: Command, sender: Member) -> Decision:
+        charter = self.charter()
+        entry = self._stored(charter, position).entry
+        if (entry.id, entry.content) != (command.id, command.content):
+            raise DamagedLogError(position, "it is not the entry that was written there")
+        decision = redaction.to_command(entry, charter.in_force(self.now()).powers[sender.role])
+        return replace(decision, replayed=True)
+
+    def _stored(self, charter: Charter, position: int) -> lines.Line:
+        line = self._ledger.line(position)
+        if line.key not in charter.gate_keys:
+            raise DamagedLogError(position, "it is not signed by this account's gate")
+        return line
+
+    def _answer(self, key: str, query: queries.Query[Any], now: datetime, state: State) -> object:
+        now, charter = max(now, state.time), state.charter
+        if key not in charter.by_key:
+            raise governance.stranger(charter, key)
+        reader = charter.by_key[key]
+        if query.needs:
+            matrix.require(charter, reader, query.needs, now)
+        match query:
+            case queries.ReadEntries():
+                limit = min(query.limit, state.position - query.after)
+                page = self._store.read(self.account, query.after, limit) if limit > 0 else []
+                return tuple(raw.decode(errors="replace") for raw in page)
+            case queries.ReadLineage():
+                return tuple(self._stored(charter, at).raw.decode() for at in charter.entries)
+            case queries.ReadCheckpoint():
+                return checkpoints.make(state, self._keyring(charter.gate_key))
+            case queries.ReadPermit():
+                if not 1 <= query.entry <= state.position:
+                    return None
+                line = self._stored(charter, query.entry)
+                admits = (isinstance(e, Admitted | ReplacementAdmitted) for e in line.entry.events)
+                return line.raw.decode() if any(admits) else None
+        return answering.answer(state, reader, query, now)
+
+
+def _check(key: str, order: Order, now: datetime, state: State) -> Decision:
+    charter = state.charter
+    sender = charter.by_key.get(key)
+    if sender is None:
+        return Decision("refused", (governance.stranger(charter, key).violation,))
+    if now < state.time:
+        now = state.time
+    verdict = decide.check(state, sender, order, now)
+    if order.id is None and not verdict.violations:
+        return _PASSES
+    return redaction.to_order(verdict, charter.in_force(now).powers[sender.role], order.id)
+
+
+def _gate_key_after(entry: Entry, charter: Charter) -> str:
+    """The entry that rotates the gate's key is signed with the new one: the old may be lost."""
+    for event in entry.events:
+        if isinstance(event, Rotated) and event.name == GATE:
+            return event.key
+    return charter.gate_key
+
+
+def _entry(
+    position: int,
+    previous: str,
+    charter: Charter,
+    now: datetime,
+    envelope: Envelope,
+    command: Command,
+    signers: tuple[Member, ...],
+    inputs: decide.Inputs,
+    verdict: Verdict,
+) -> Entry:
+    return Entry(
+        format=FORMAT,
+        position=position,
+        previous=previous,
+        basis=charter.basis,
+        time=now,
+        rules=RULES_VERSION,
+        tzdata=TZDATA_VERSION,
+        kind=command.kind,
+        id=command.id,
+        by=tuple(signer.name for signer in signers),
+        content=command.content,
+        command=envelope,
+        sorting=inputs.sorting,
+        outcome=verdict.outcome,
+        violations=verdict.violations,
+        fit=verdict.fit,
+        events=verdict.events,
+    )
