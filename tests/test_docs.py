@@ -16,9 +16,13 @@ import pytest
 from mandate import compile_mandate
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 RUNS = ("python", "sh", "mandate")
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def blocks(page):
@@ -37,7 +41,7 @@ def shell(script):
 
 
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if any(b[0] in RUNS for b in blocks(p))], ids=lambda page: page.name
+    "page", [p for p in PAGES if any(b[0] in RUNS for b in blocks(p))], ids=name_of
 )
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -56,7 +60,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
             assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)", prose):
@@ -67,9 +71,10 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
-def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+def test_the_index_lists_every_page():
+    index = ROOT / "docs" / "README.md"
+    names = [page.relative_to(index.parent).as_posix() for page in PAGES[1:] if page != index]
+    assert [name for name in names if f"({name})" not in index.read_text(encoding="utf-8")] == []
 
 
 def test_every_rule_code_is_documented():
@@ -79,6 +84,6 @@ def test_every_rule_code_is_documented():
     codes = set(re.findall(r'(?:Refusal\(|[( ]rule=|yield )\s*"([a-z]+(?:\.[a-z]+)?)",', source))
     controls = (ROOT / "src" / "mandate" / "controls.py").read_text()
     codes |= set(re.findall(r'kind: Literal\["((?!expired)[a-z.]+)"\]', controls))
-    table = (ROOT / "docs" / "rules.md").read_text(encoding="utf-8")
+    table = (ROOT / "docs" / "reference" / "rules.md").read_text(encoding="utf-8")
     assert len(codes) > 35
     assert sorted(code for code in codes if f"| `{code}` |" not in table) == []

@@ -41,7 +41,7 @@ def test_its_folder_opens_from_the_snapshot_and_takes_a_command(tmp_path, caplog
 
 
 def test_the_format_page_names_every_field_of_every_body_and_event():
-    page = (Path(__file__).parents[2] / "docs/format.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/format.md").read_text()
 
     def fields(model):
         named = ((name, field) for name, field in model.model_fields.items() if name != "type")

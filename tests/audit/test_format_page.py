@@ -1,4 +1,4 @@
-"""A verifier written from docs/format.md. It imports nothing of this project."""
+"""A verifier written from docs/reference/format.md. It imports nothing of this project."""
 
 import base64
 import hashlib

@@ -123,5 +123,5 @@ def test_no_held_out_sentence_was_tuned_on():
 
 
 def test_the_docs_give_the_measured_figures():
-    page = Path(__file__).parents[2] / "docs" / "sorter.md"
+    page = Path(__file__).parents[2] / "docs" / "reference" / "sorter.md"
     assert sorter.table() in page.read_text("utf-8")
