@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 from itertools import chain
-from typing import assert_never
 
 from mandate import controls as c
 from mandate.compiled import Mandate
@@ -88,7 +87,7 @@ def _level(control: c.Control) -> Decimal | int | date:
         case c.Allow() | c.DenySymbols() | c.DenyShort() | c.DenyMarket() | c.Hours():
             return 0
         case _:
-            assert_never(control)
+            raise AssertionError(control.kind)
 
 
 class Bounds:

@@ -8,9 +8,20 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from mandate.controls import AccountCeiling, Control, Count, Frozen, Names
-from mandate.numbers import Positive
-from mandate.roles import DEFAULT_POWERS, SUBJECTS, Power, Role, Subject, Verb, grantable
+from mandate.controls import AccountCeiling, Control, Count, Names, Seconds, Uniform, uniform
+from mandate.controls.parts import FactName
+from mandate.editions import SENTENCES, Frozen, Need, since
+from mandate.numbers import Number, Positive
+from mandate.roles import (
+    DEFAULT_POWERS,
+    LATER_WORDS,
+    SUBJECTS,
+    Power,
+    Role,
+    Subject,
+    Verb,
+    grantable,
+)
 from mandate.signed import WHOLE, Flag
 from mandate.symbols import Symbol, quote_currency
 from mandate.times import zone
@@ -18,9 +29,21 @@ from mandate.times import zone
 _ONE = Decimal(1)
 
 
+class FactTest(Frozen):
+    """`cap above $2bn` has a `value`, and `kind is stock, etf` has `words`, in lower case."""
+
+    fact: FactName
+    comparison: Literal["above", "below", "is", "is not"]
+    value: Number | None = None
+    words: tuple[str, ...] = ()
+
+
 class Group(Frozen):
+    """Besides its `symbols` it holds whatever passes all the tests of any one item of `where`."""
+
     name: Annotated[str, StringConstraints(pattern=r"^@[!-~]{1,64}$")]
     symbols: tuple[Symbol, ...]
+    where: tuple[tuple[FactTest, ...], ...] = since(SENTENCES, ())
 
 
 class Instrument(Frozen):
@@ -37,15 +60,21 @@ class Grant(Frozen):
     subject: Subject
     line: Count = 0
 
+    def later_value(self) -> Need | None:
+        later = self.verb in LATER_WORDS or self.subject in LATER_WORDS
+        return Need(SENTENCES, f"`{self.text()}`") if later else None
+
     def text(self) -> str:
+        if self.verb == "halt":
+            return f"{self.role} may {'' if self.allowed else 'not '}halt"
         return f"{self.role} may {'' if self.allowed else 'not '}{self.verb} {self.subject}"
 
 
 class Mandate(Frozen):
     """What a mandate's text means. Two texts that mean the same have the same `digest`.
 
-    Old logs are read through this model. A field that is added here or to a control must default to
-    None or empty, and no validation may get stricter.
+    Old logs are read through this model. A field that is added here or to a control is marked with
+    `since`, and no validation may get stricter.
     """
 
     format: Literal[1] = 1
@@ -61,6 +90,12 @@ class Mandate(Frozen):
     grants: tuple[Grant, ...] = ()
     quorum: Annotated[int, Field(ge=1, le=16), WHOLE] = 1
     guidance: tuple[str, ...] = ()
+    # `day starts 17:00`, as minutes after midnight.
+    day_start_minute: Annotated[int, Field(ge=0, lt=1440), WHOLE] = since(SENTENCES, 0)
+    # `approvals lapse after 4h`.
+    approval_seconds: Annotated[Seconds, Field(gt=0)] = since(SENTENCES, 900)
+    # `require 1 owner to tighten`.
+    tighten_quorum: Annotated[int, Field(ge=1, le=16), WHOLE] | None = since(SENTENCES)
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -86,6 +121,11 @@ class Mandate(Frozen):
         meaning = self.model_dump(mode="json", exclude={"controls": lines, "grants": lines})
         text = json.dumps(_without_blanks(meaning), sort_keys=True, separators=(",", ":"))
         return hashlib.sha256(text.encode()).hexdigest()
+
+    @cached_property
+    def uniform(self) -> tuple[Uniform, ...]:
+        """The controls, with every limit in the one sentence form."""
+        return tuple(map(uniform, self.controls))
 
     @property
     def currency(self) -> str:
@@ -115,6 +155,10 @@ class Mandate(Frozen):
         return frozenset(
             self.resolve(symbol) for name in names for symbol in self._groups.get(name, (name,))
         )
+
+    def tests(self, names: Names) -> tuple[tuple[FactTest, ...], ...]:
+        """What else the groups in a list hold: whatever passes all of any one item."""
+        return tuple(tests for group in self.groups if group.name in names for tests in group.where)
 
     @cached_property
     def symbols(self) -> frozenset[str]:

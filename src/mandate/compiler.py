@@ -10,6 +10,7 @@ from mandate import declarations
 from mandate.compiled import Mandate
 from mandate.controls import AccountCeiling, Allow, Control, Hours
 from mandate.diagnostics import Diagnostic, MandateError
+from mandate.editions import LATEST
 from mandate.lint import warnings
 from mandate.parser import parse_line
 from mandate.report import Line, Mistake, Node, Report, closest
@@ -31,8 +32,10 @@ class Compilation:
     statements: list[Statement]
 
 
-def compile_mandate(text: str, *, name: str = "<mandate>") -> Mandate:
-    """Compile a mandate, or raise `MandateError` with every error. `name` is shown in them."""
+def compile_mandate(text: str, *, name: str = "<mandate>", rules: int = LATEST) -> Mandate:
+    """Compile a mandate, or raise `MandateError` with every error. `name` is shown in them, and
+    `rules` is the edition that the text is read under.
+    """
     return compilation(text, name).mandate
 
 

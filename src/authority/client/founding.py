@@ -17,7 +17,9 @@ from authority.log import envelopes
 from authority.log.keys import Key
 from authority.store.streams import Store
 from mandate import compile_mandate
-from mandate.roles import DEFAULT_POWERS, Role
+from mandate.roles import Role
+
+_FOUNDING_ROLES: tuple[Role, ...] = ("agent", "worker", "venue", "auditor")
 
 
 def found_account(
@@ -74,8 +76,8 @@ def create_account(
         raise InputError(describe(error)) from None
     signers = owners or {name: Key.generate() for name in owner_names(quorum)}
     cast: dict[str, tuple[Role, Key]] = {name: ("owner", key) for name, key in signers.items()}
-    for role in DEFAULT_POWERS:
-        if role != "owner" and cast.setdefault(role, (role, Key.generate()))[0] != role:
+    for role in _FOUNDING_ROLES:
+        if cast.setdefault(role, (role, Key.generate()))[0] != role:
             raise InputError(f"the name {role} is that of a role: give the owner another")
     gate_key = Key.generate()
 

@@ -15,9 +15,10 @@ from authority.core.book.archive import Archive
 from authority.core.book.book import Total
 from authority.core.book.holding import ZERO
 from mandate.compiled import Mandate
-from mandate.controls import Period, Window
+from mandate.controls import Period, Rolling
 from mandate.times import zone
 
+Window = Period | Rolling
 Journal = Literal["orders", "moves"]
 
 _TICK = timedelta(microseconds=1)

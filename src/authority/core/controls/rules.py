@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
-from typing import Literal, assert_never
+from typing import Literal
 
 from authority.core.book.book import Total
 from authority.core.book.history import midnight
@@ -208,7 +208,7 @@ def rules_of(control: c.Control, mandate: Mandate, state: State) -> Iterator[Rul
         case c.RequireApproval():
             pass  # It holds an order and never refuses one.
         case _:
-            assert_never(control)
+            raise AssertionError(control.kind)
 
 
 def _broken(trial: Trial) -> tuple[int, int]:

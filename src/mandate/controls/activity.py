@@ -1,0 +1,70 @@
+"""Measures of how much and how often the account trades, and the waits between trades."""
+
+from typing import Literal
+
+from mandate.controls.limit import Measure
+from mandate.controls.parts import BaseControl, Reading, Scope, Seconds, scope_text
+from mandate.editions import SENTENCES
+from mandate.times import duration_text
+
+Measure(
+    "ceiling orders",
+    "ceiling orders 20 per day",
+    ("count",),
+    "order",
+    ("calendar", "rolling"),
+    ("buy", "sell"),
+)
+Measure(
+    "ceiling replacements",
+    "ceiling replacements 10 per rolling 1m",
+    ("count",),
+    "order",
+    ("calendar", "rolling"),
+    ("buy", "sell"),
+)
+Measure(
+    "ceiling turnover",
+    "ceiling turnover $20,000 per rolling 24h",
+    ("money", "equity"),
+    "order",
+    ("calendar", "rolling"),
+    ("buy", "sell"),
+    reads=("fills",),
+)
+Measure(
+    "ceiling open orders", "ceiling open orders 200", ("count",), "order", sides=("buy", "sell")
+)
+Measure(
+    "ceiling entries",
+    "ceiling entries 1 per position",
+    ("count",),
+    "order",
+    ("position",),
+    single=True,
+)
+Measure("ceiling order age", "ceiling order age 10m", ("seconds",), "market", single=True)
+
+
+class RequireWait(BaseControl):
+    first_edition = SENTENCES
+    kind: Literal["require.wait"] = "require.wait"
+    seconds: Seconds
+    after: Literal["exit", "entry", "loss", "same order", "reversing"]
+    scope: Scope | None = None
+
+    def reads(self) -> frozenset[Reading]:
+        return frozenset({"fills"})
+
+    def text(self, currency: str) -> str:
+        event = "before reversing" if self.after == "reversing" else f"after {self.after}"
+        return f"require wait {duration_text(self.seconds)} {event}{scope_text(self.scope)}"
+
+
+class RequireAgent(BaseControl):
+    first_edition = SENTENCES
+    kind: Literal["require.agent"] = "require.agent"
+    age_seconds: Seconds
+
+    def text(self, currency: str) -> str:
+        return f"require agent newer than {duration_text(self.age_seconds)}"

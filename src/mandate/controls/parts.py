@@ -1,0 +1,101 @@
+"""The parts that controls are made of. Like the controls, they are a stored format."""
+
+from datetime import date
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints
+
+from mandate.editions import Frozen
+from mandate.numbers import Number, grouped, money, plain
+from mandate.signed import WHOLE
+from mandate.times import duration_text
+
+DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+MAX_ROLLING_SECONDS = 31 * 86400
+
+Period = Literal["day", "week", "month"]
+Count = Annotated[int, Field(ge=0, le=10**9), WHOLE]
+Seconds = Annotated[int, Field(ge=0, le=100 * 366 * 86400), WHOLE]
+Minute = Annotated[int, Field(ge=0, le=1440), WHOLE]
+# Sorted canonical symbols and lower-case `@groups`. `Mandate.members` gives the instruments.
+Names = tuple[Annotated[str, StringConstraints(pattern=r"^[!-~]{1,65}$")], ...]
+FactName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,31}$")]
+# `equity` is a percentage of equity. What a plain `percent` is of depends on the measure.
+Unit = Literal["money", "equity", "percent", "units", "count", "seconds"]
+# What a control's decisions depend on, besides the order and the open orders.
+Reading = Literal["marks", "equity", "fills", "calendar", "facts"]
+
+
+class BaseControl(Frozen):
+    # Where the statement stands in its text. It is no part of the digest.
+    line: Count = 0
+
+    def reads(self) -> frozenset[Reading]:
+        return frozenset()
+
+
+class Bound(Frozen):
+    unit: Unit
+    value: Number
+
+    def text(self, currency: str) -> str:
+        match self.unit:
+            case "money":
+                return money(self.value, currency)
+            case "equity":
+                return f"{plain(self.value)}% of equity"
+            case "percent":
+                return f"{plain(self.value)}%"
+            case "units":
+                return f"{grouped(self.value)} units"
+            case "seconds":
+                return duration_text(int(self.value))
+        return plain(self.value)
+
+
+class Scope(Frozen):
+    mode: Literal["for", "except"]
+    names: Names
+
+
+class Rolling(Frozen):
+    seconds: Annotated[int, Field(gt=0, le=MAX_ROLLING_SECONDS), WHOLE]
+
+
+class Since(Frozen):
+    day: date
+
+
+# `position` is `per position`, and `row` is `in a row`.
+Window = Literal["day", "week", "month", "position", "row"] | Rolling | Since
+
+
+class Span(Frozen):
+    """Hours that start on one weekday (0 is Monday). `end <= start` crosses midnight."""
+
+    day: Annotated[int, Field(ge=0, le=6), WHOLE]
+    start_minute: Annotated[int, Field(ge=0, lt=1440), WHOLE]
+    end_minute: Minute
+
+
+def is_calendar(window: Window | None) -> bool:
+    return window in ("day", "week", "month")
+
+
+def scope_text(scope: Scope | None) -> str:
+    return f" {scope.mode} {', '.join(scope.names)}" if scope else ""
+
+
+def window_text(window: Window | None) -> str:
+    match window:
+        case None:
+            return ""
+        case Rolling():
+            return f" per rolling {duration_text(window.seconds)}"
+        case Since():
+            return f" since {window.day.isoformat()}"
+    return " in a row" if window == "row" else f" per {window}"
+
+
+def clock_text(minute: int) -> str:
+    return f"{minute // 60:02}:{minute % 60:02}"
