@@ -114,3 +114,31 @@ def test_the_experiment_counts_every_check_call_token_and_dropped_claim(monkeypa
     assert (rows["model calls"], rows["prompt tokens"]) == ("12 12 12", "120 120 120")
     assert rows["tasks accepted"] == rows["claims dropped to pass"] == "6 6 6"
     assert (rows["claims retained"], rows["figures reported"]) == ("6 6 6", "0 0 0")
+
+
+def test_the_experiment_resumes_and_counts_no_outage_as_a_result(monkeypatch, capsys, tmp_path):
+    def run(url, model="script"):
+        flags = ["--base-url", url, "--model", model, "--tasks", "2", "--keep", str(tmp_path)]
+        monkeypatch.setattr("sys.argv", ["three_routes.py", *flags])
+        runpy.run_path(EXPERIMENT, run_name="__main__")
+
+    def answers(body):
+        name, text = re.search(r'name="(\w+)">\n(.*)', body["messages"][0]["content"]).groups()
+        claim = {"text": "A fact", "source": name, "quote": json.loads(text)}
+        return completion(json.dumps({"claims": [claim]}))
+
+    monkeypatch.setattr("time.sleep", lambda _: None)
+    with (
+        endpoint(lambda body: answers(body) if len(seen) <= 4 else (503, {})) as (url, seen),
+        pytest.raises(SystemExit, match="2"),
+    ):
+        run(url)
+    with endpoint(answers) as (url, requests):
+        run(url)
+        with pytest.raises(SystemExit, match="2"):
+            run(url, "another")
+    printed = capsys.readouterr()
+    assert len(requests) == 2
+    assert re.search(r"tasks accepted +2 +2 +2\n", printed.out)
+    assert "34%-100%" in printed.out and "won 0, lost 0, p = 1.00" in printed.out
+    assert "another --model" in printed.err
