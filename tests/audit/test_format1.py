@@ -6,14 +6,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import get_args
 
-from authority.core.commands import BODIES, Claim, Position, Source
-from authority.core.entry import Entry
-from authority.core.events import Event, Violation
-from authority.core.records import Evidence, Proposal, Sentence, Summary
-from authority.folder import open_store, read_settings
-
 from authority import connect
 from authority.audit import restore, verify
+from authority.core.format.commands import BODIES, Claim, Position, Source
+from authority.core.format.entry import Entry
+from authority.core.format.events import Event, Violation
+from authority.core.format.records import Evidence, Proposal, Sentence, Summary
+from authority.gate.folder import open_store, read_settings
 
 FIXTURE = Path(__file__).parent / "format1"
 ACCOUNT = read_settings(FIXTURE / "desk").account

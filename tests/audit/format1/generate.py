@@ -10,12 +10,11 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from authority.core.commands import Sending, Transition
-from authority.folder import open_gate
-from authority.link import LocalLink
-
 from authority import Account, Key, Order, create_account
 from authority.audit import export
+from authority.client.link import LocalLink
+from authority.core.format.commands import Sending, Transition
+from authority.gate.folder import open_gate
 
 MANDATE = """\
 mandate "Growth account"

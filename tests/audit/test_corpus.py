@@ -1,0 +1,142 @@
+"""The frozen corpus of edition 1. Every release must decide and write it as bf570fc did."""
+
+import hashlib
+import json
+import logging
+import lzma
+from contextlib import closing
+from datetime import datetime
+from decimal import Decimal
+from functools import cache
+from pathlib import Path
+
+import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from authority import Envelope, Key, Order, connect
+from authority.audit import restore, verify
+from authority.core.reads.queries import ReadStatus
+from authority.gate.folder import keyring
+from authority.gate.gate import Gate, found
+from authority.store.sqlite import open_sqlite
+from mandate import MandateError, compile_mandate
+
+CORPUS = Path(__file__).parent / "format1" / "corpus"
+
+
+def thawed(name):
+    return lzma.decompress((CORPUS / name).read_bytes())
+
+
+ACCOUNTS = {
+    each["name"]: each for each in map(json.loads, thawed("accounts.jsonl.xz").splitlines())
+}
+
+
+@cache
+def key(number):
+    seed = hashlib.sha256(b"corpus %d" % number).digest()
+    return Key(Ed25519PrivateKey.from_private_bytes(seed))
+
+
+def keys(account):
+    return {key(number).public: key(number) for number in range(account["keys"])}
+
+
+def exported(account, folder):
+    (folder / "log.jsonl").write_bytes("".join(f"{line}\n" for line in account["log"]).encode())
+    return folder / "log.jsonl"
+
+
+def assert_ends_as_recorded(status, account):
+    status, recorded = status.model_dump(mode="json"), account["status"]
+    held = {each["symbol"]: each["quantity"] for each in status["positions"]}
+    assert held == recorded["positions"]
+    for name in ("exposure", "cash", "equity", "incidents"):
+        assert status[name] == recorded[name]
+
+
+def unchained(line):
+    """An entry without what follows from the bytes of earlier ones."""
+    signed = json.loads(line)
+    return signed["entry"] | {"previous": "", "basis": "", "tzdata": "", "keyid": signed["keyid"]}
+
+
+@pytest.mark.parametrize("name", ACCOUNTS)
+def test_the_log_verifies(name, tmp_path):
+    account = ACCOUNTS[name]
+    verification = verify(exported(account, tmp_path), account=account["id"])
+    assert verification, str(verification)
+    assert verification.entries == len(account["log"])
+
+
+@pytest.mark.parametrize("name", ACCOUNTS)
+def test_the_same_commands_get_the_same_answers_and_lines(name, tmp_path):
+    account = ACCOUNTS[name]
+    signed = [json.loads(line) for line in account["log"]]
+    commands = iter(Envelope(**each["entry"]["command"]) for each in signed)
+    now, known = datetime.fromisoformat(signed[0]["entry"]["time"]), keys(account)
+    with closing(open_sqlite(tmp_path / "log.sqlite", create=True, durable=False)) as store:
+        assert found(store, next(commands), known[signed[0]["keyid"]], now) == account["id"]
+        gate = Gate(store, account["id"], keyring(known.values()), clock=lambda: now)
+        for call in account["calls"]:
+            now = datetime.fromisoformat(call["clock"])
+            if "check" in call:
+                got = gate.check(call["by"], Order(**call["check"]))
+            else:
+                got = gate.send(Envelope(**call["send"]) if "send" in call else next(commands))
+            outcome, rules, fit, entry, replayed = call["answer"]
+            assert (got.outcome, got.rules, got.entry) == (outcome, rules, entry), call
+            assert (got.fit, got.replayed) == (fit and Decimal(fit), replayed), call
+        written = [line.decode() for line in store.read(account["id"], 0, len(signed) + 1)]
+
+    # Other timezone data, or a refusal that now says to upgrade, changes every later hash.
+    same_bytes = json.loads(written[0])["entry"]["tzdata"] == signed[0]["entry"]["tzdata"]
+    for line, recorded in zip(written, account["log"], strict=True):
+        if line == recorded:
+            continue
+        entry, expected = unchained(line), unchained(recorded)
+        for new, old in zip(entry["violations"], expected["violations"], strict=True):
+            if "upgrade" in new["message"]:
+                new["message"], same_bytes = old["message"], False
+        assert entry == expected
+        assert not same_bytes, f"{line}\nwas\n{recorded}"
+
+
+@pytest.mark.parametrize("name", ["later_fields", "later_statements", "rotation", "seed-1000"])
+def test_the_log_restores_and_opens(name, tmp_path):
+    account = ACCOUNTS[name]
+    known = keys(account)
+    gate_key = known[json.loads(account["log"][-1])["keyid"]]
+    assert restore(exported(account, tmp_path), tmp_path / "desk", gate_key=gate_key)
+    now = datetime.fromisoformat(account["calls"][-1]["clock"])
+    with connect(tmp_path / "desk", known[account["status"]["by"]], clock=lambda: now) as owner:
+        assert_ends_as_recorded(owner.status(), account)
+        assert owner.halt().entry == len(account["log"]) + 1
+
+
+def test_the_stored_accounts_open_with_their_snapshots(tmp_path, caplog):
+    (tmp_path / "log.sqlite").write_bytes(thawed("log.sqlite.xz"))
+    with closing(open_sqlite(tmp_path / "log.sqlite")) as store, caplog.at_level(logging.WARNING):
+        stored = [each for each in ACCOUNTS.values() if each["id"] in store.accounts()]
+        assert len(stored) == 6
+        for account in stored:
+            assert store.saved(account["id"])
+            now = datetime.fromisoformat(account["calls"][-1]["clock"])
+            ring = keyring(keys(account).values())
+            gate = Gate(store, account["id"], ring, clock=lambda now=now: now)
+            assert_ends_as_recorded(gate.read(account["status"]["by"], ReadStatus()), account)
+    # One account's gate took a new key after its snapshot.
+    assert ["key has changed" in message for message in caplog.messages] == [True]
+
+
+def test_mandates_compile_to_the_same_digest_or_not_at_all():
+    def digest(text):
+        try:
+            return compile_mandate(text, rules=1).digest
+        except MandateError:
+            return None
+
+    recorded = [json.loads(line) for line in thawed("mandates.jsonl.xz").splitlines()]
+    assert len(recorded) > 3000
+    assert [text for text, expected in recorded if digest(text) != expected] == []
