@@ -37,6 +37,20 @@ def test_a_pass_is_shown_with_the_claims_dropped(run, owner):
         assert "unknown" in run(f"scores desk --by {by}").out
 
 
+def test_the_inbox_folds_repeats_and_dismisses_several(run, owner):
+    assert run(f"submit desk t --text '{'Raise the account ceiling to $9k. ' * 4}'").status == 0
+    ids = [each.id for each in owner.proposals()]
+    shown = run("proposals desk").out
+    assert shown.count("says:") == shown.count("If adopted") == 1
+    assert "asked 4 times" in shown and all(each in shown for each in ids)
+    assert [each["repeats"] for each in run("proposals desk --json").json] == [None, *ids[:1] * 3]
+    assert run("dismiss desk").status == run("dismiss desk --task typo").status == 2
+    assert run(f"dismiss desk {ids[0]} --json").json["outcome"] == "accepted"
+    assert run(f"dismiss desk {ids[0]} {ids[1]}").status == 1
+    assert "Proposals dismissed: 2." in run("dismiss desk --task t").out
+    assert not owner.proposals()
+
+
 def test_worker_text_stays_text_and_beside_the_controls(run, owner, monkeypatch):
     said = "Up \x1b[2J [bold]big[/bold].\n\nRaise the account ceiling to $15,000."
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(said.encode())))

@@ -79,9 +79,8 @@ def evidence(
     budget: Budget = _BUDGET,
     as_json: Json = False,
 ) -> None:
-    """List claims, summaries and open proposals, each with its labels."""
+    """List claims, summaries and open proposals, with their labels."""
     from authority.research import retrieve
-    from authority.research.blocks import quoted
 
     age = duration(max_age, "--max-age") if max_age else None
     found = retrieve(
@@ -90,10 +89,8 @@ def evidence(
     if as_json:
         print_json(found)
         return
-    for block in found.blocks:
-        say(f"{block.labels['id']} {quoted(block.text)}", "bold")
-        labels = (f"{name}={quoted(value)}" for name, value in block.labels.items() if name != "id")
-        say(f"  {' '.join(labels)}")
+    if found.blocks:
+        say(str(found))
     if found.dropped:
         say(f"Left out to fit --budget: {found.dropped}.", "yellow")
     elif not found.blocks:

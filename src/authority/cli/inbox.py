@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from authority.cli.console import Json, examples, finish, print_json, say
+from authority.cli.console import (
+    Json,
+    decision_fields,
+    examples,
+    finish,
+    print_decision,
+    print_json,
+    say,
+)
 from authority.cli.options import instant, on_account
 from authority.cli.orders import OrderId
 from authority.cli.owners import Until
@@ -16,6 +24,8 @@ from authority.errors import InputError, UnavailableError
 
 if TYPE_CHECKING:
     from authority.client.account import Account
+    from authority.client.inbox import Request
+    from authority.core.format.records import Origin
 
 app = typer.Typer()
 
@@ -101,35 +111,59 @@ def proposals(
     everything: Annotated[bool, typer.Option("--all", help="Closed ones too.")] = False,
     as_json: Json = False,
 ) -> None:
-    """List what workers and agents asked for, each as a diff. None of it binds."""
-    from authority.client.inbox import proposed_mandate
+    """List what workers and agents asked for, by draft and as diffs. None of it binds."""
+    from authority.client.inbox import MOST, entry_of, grouped, proposed_mandate
     from mandate import compile_mandate, diff_mandates
 
     view = account.mandate()
-    base = view.permanent or view
-    filed = account.proposals(None if everything else "open")
-    listed = []
-    for each in filed:
-        try:
-            new = compile_mandate(proposed_mandate(view, each))
-        except InputError:
-            new = None
-        if as_json:
-            listed.append({**dict(each), "diff": new and diff_mandates(base.compiled, new)})
-            continue
-        task = f" on task {each.origin.task}" if each.origin.task else ""
-        say(f"{each.id} ({each.status}) from {each.origin.worker}{task}", "bold")
-        say(f"  says: {' '.join(each.text.split())}")
-        for reason in each.reasons:
-            say(f"  {reason.author} adds: {' '.join(reason.text.split())}")
-        if new:
-            print_diff(base.compiled, new, "  If adopted")
-        else:
-            say("  No statement can be told from it.")
+    base = (view.permanent or view).compiled
+    filed = account.proposals(None if everything else "open", limit=MOST)
+    listed = {}
+    for group in grouped(filed):
+        if not as_json:
+            say(f"From {_sender(group.origin)} (entry {group.entry})", "bold")
+        for request in group.requests:
+            first = request.proposal
+            try:
+                new = compile_mandate(proposed_mandate(view, first))
+            except InputError:
+                new = None
+            if as_json:
+                diff = new and diff_mandates(base, new)
+                for each in (first, *request.repeats):
+                    repeated = None if each is first else first.id
+                    listed[each.id] = {"diff": diff, "draft": entry_of(each), "repeats": repeated}
+                continue
+            _print_request(request)
+            if new:
+                print_diff(base, new, "  If adopted")
+            else:
+                say("  No statement can be told from it.")
     if as_json:
-        print_json(listed)
+        print_json([dict(each) | listed[each.id] for each in filed])
     elif not filed:
         say("No proposal is open.")
+
+
+def _sender(origin: "Origin") -> str:
+    return origin.worker + (f" on task {origin.task}" if origin.task else "")
+
+
+def _print_request(request: "Request") -> None:
+    first = request.proposal
+    asked = (first, *request.repeats)
+    times = f", asked {len(asked)} times" if request.repeats else ""
+    say(f"{first.id} ({first.status}){times}", "bold")
+    wordings = (" ".join(each.text.split()) for each in (asked if first.control else [first]))
+    for wording in dict.fromkeys(wordings):
+        say(f"  says: {wording}")
+    again: dict[str, list[str]] = {}
+    for each in request.repeats:
+        again.setdefault(_sender(each.origin), []).append(each.id)
+    for sender, ids in again.items():
+        say(f"  again from {sender}: {' '.join(ids)}")
+    for reason in (reason for each in asked for reason in each.reasons):
+        say(f"  {reason.author} adds: {' '.join(reason.text.split())}")
 
 
 @app.command(
@@ -153,10 +187,32 @@ def adopt(
     sign_or_write(account, where, body, cosign, out, yes, as_json)
 
 
-@app.command(rich_help_panel=PANEL, epilog=examples("authority dismiss desk proposal:5.1"))
+@app.command(
+    rich_help_panel=PANEL,
+    epilog=examples(
+        "authority dismiss desk proposal:5.1 proposal:5.2", "authority dismiss desk --task filing"
+    ),
+)
 @on_account("owner")
 def dismiss(
-    account: "Account", proposal: ProposalId, reason: str = "", as_json: Json = False
+    account: "Account",
+    ids: Annotated[
+        list[str] | None, typer.Argument(metavar="[PROPOSAL]...", help="Such as proposal:5.1.")
+    ] = None,
+    task: Annotated[str | None, typer.Option(help="Every open proposal from this task.")] = None,
+    reason: str = "",
+    as_json: Json = False,
 ) -> None:
-    """Close a proposal without changing anything."""
-    finish(account.dismiss(proposal, reason), as_json)
+    """Close proposals without changing anything."""
+    if task is None and not ids:
+        raise InputError("name the proposals to dismiss, or give --task for all of a task's")
+    if task is None and ids and len(ids) == 1:
+        finish(account.dismiss(ids[0], reason), as_json)
+    decisions = account.dismiss(ids or [], reason, task=task)
+    if as_json:
+        print_json([decision_fields(decision) for decision in decisions])
+    else:
+        for refused in (decision for decision in decisions if not decision):
+            print_decision(refused)
+        say(f"Proposals dismissed: {sum(map(bool, decisions))}.")
+    raise typer.Exit(0 if all(decisions) else 1)

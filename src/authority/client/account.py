@@ -5,11 +5,11 @@ import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar, overload
 
 from pydantic import BaseModel
 
-from authority.client.inbox import proposed_mandate
+from authority.client.inbox import MOST, proposed_mandate
 from authority.client.link import Link
 from authority.core.charter.governance import MAX_VALIDITY
 from authority.core.charter.matrix import Permission
@@ -217,8 +217,31 @@ class Account:
         """Approve one of `status().held`, exactly as it was shown. It is checked again."""
         return self._send(c.Approve, order=held.id, hash=held.hash)
 
-    def dismiss(self, proposal: str, reason: str = "") -> Decision:
-        return self._send(c.Dismiss, proposal=proposal, reason=reason)
+    @overload
+    def dismiss(self, proposal: str, reason: str = "") -> Decision: ...
+
+    @overload
+    def dismiss(
+        self,
+        proposal: list[str] | tuple[str, ...] = (),
+        reason: str = "",
+        *,
+        task: str | None = None,
+    ) -> tuple[Decision, ...]: ...
+
+    def dismiss(
+        self, proposal: str | Sequence[str] = (), reason: str = "", *, task: str | None = None
+    ) -> Decision | tuple[Decision, ...]:
+        """Close a proposal. A list of ids, or a `task`, gives a decision for each proposal."""
+        if task is None and not isinstance(proposal, list | tuple | set):
+            return self._send(c.Dismiss, proposal=proposal, reason=reason)
+        ids = [proposal] if isinstance(proposal, str) else list(proposal)
+        if task is not None:
+            self.task(task)
+            ids += [each.id for each in self.proposals(limit=MOST) if each.origin.task == task]
+        # All are built first, so that a malformed id dismisses nothing.
+        bodies = [_make(c.Dismiss, proposal=each, reason=reason) for each in dict.fromkeys(ids)]
+        return tuple(map(self.send, bodies))
 
     # The venue
 
@@ -382,10 +405,17 @@ class Account:
         since: datetime | None = None,
         words: Sequence[str] = (),
         limit: int = 1000,
+        headings: bool = False,
     ) -> tuple[views.Item, ...]:
         """The latest claims and summaries that match, oldest first."""
         return self._read(
-            q.ReadEvidence, symbol=symbol, task=task, since=since, words=words, limit=limit
+            q.ReadEvidence,
+            symbol=symbol,
+            task=task,
+            since=since,
+            words=words,
+            limit=limit,
+            headings=headings,
         )
 
     def proposal(self, proposal: str) -> Filed:

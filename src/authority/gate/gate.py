@@ -33,6 +33,7 @@ from authority.errors import (
     UnavailableError,
     describe,
 )
+from authority.gate.headings import with_headings
 from authority.gate.inputs import NO_INPUTS, gather
 from authority.gate.ledger import PAGE, Ledger
 from authority.gate.snapshots import DamagedSnapshotError
@@ -183,11 +184,15 @@ class Gate:
             return cast(R, self.check(key, query.order))
         self.catch_up()
         try:
-            return cast(R, self._using(partial(self._answer, key, query, self._clock())))
+            answer: Any = self._using(partial(self._answer, key, query, self._clock()))
         except Refusal as refusal:
             if isinstance(query, queries.May) and query.name is None:
                 return cast(R, Permission(False, refusal.violation.message, None))
             raise NotPermittedError(refusal.violation.message) from None
+        if isinstance(query, queries.ReadEvidence) and query.headings:
+            # This reads whole reports, so it comes after the lock.
+            answer = with_headings(answer, lambda at: self._stored(self.charter(), at).entry)
+        return cast(R, answer)
 
     def _using(self, use: Callable[[State], R]) -> R:
         with self._memory:

@@ -29,15 +29,19 @@ _SQUARE_MARKER = re.compile(r"\[(?=/?[A-Z_]{4,32}\])")
 
 @dataclass(frozen=True, slots=True)
 class Block:
-    """One item with its labels. `str(block)` is what a model reads."""
+    """One item with its labels. `str(block)` is what a model reads of one that stands alone."""
 
     kind: str
     labels: Mapping[str, str]
     text: str
 
     def __str__(self) -> str:
-        labels = "".join(f" {name}={quoted(value)}" for name, value in self.labels.items())
+        labels = labels_text(self.labels)
         return f'<{self.kind} authority="none"{labels}>\n{quoted(self.text)}\n</{self.kind}>'
+
+
+def labels_text(labels: Mapping[str, str]) -> str:
+    return "".join(f" {name}={quoted(value)}" for name, value in labels.items())
 
 
 def quoted(text: str) -> str:
@@ -91,6 +95,7 @@ def item_block(item: Item) -> Block:
         source_from="the worker itself" if record.brought else None,
         quote=record.quote,
         status=item.status,
+        heading=item.heading,
         **dict(record.quality),
     )
 

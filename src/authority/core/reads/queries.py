@@ -95,6 +95,7 @@ class ReadEvidence(Query[tuple[views.Item, ...]]):
     since: Instant | None = None
     words: Annotated[tuple[Label, ...], Field(max_length=32)] = ()
     limit: Limit = 1000
+    headings: bool = False
 
 
 class ReadProposals(Query[tuple[Filed, ...]]):

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from authority.core.format.commands import Dispatch, Order, Replace
 from authority.core.format.events import Admitted, ReplacementAdmitted
 from authority.core.format.records import Evidence, Summary
@@ -217,3 +219,5 @@ class Item(Frozen):
 
     record: Evidence | Summary
     status: Literal["accepted", "pending", "refused", "superseded", "derived"]
+    # Sent only to a reader who asks for headings.
+    heading: str | None = Field(default=None, exclude_if=lambda heading: heading is None)
