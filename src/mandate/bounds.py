@@ -3,91 +3,85 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
-from datetime import date
-from decimal import Decimal
 from itertools import chain
 
 from mandate import controls as c
-from mandate.compiled import Mandate
+from mandate.compiled import FactTest, Mandate
+from mandate.controls.schedule import week_minutes
 
 # Only the strictest few are tried, which keeps the cost linear. Giving up means "not proved".
 _MAX_TRIES = 24
 
+Tests = tuple[FactTest, ...]
+
 
 @dataclass(frozen=True)
 class Reach:
-    """The instruments (for `hours`, the minutes) that a control concerns: these, or all others."""
+    """The instruments that a control concerns: those listed or passing `tests`, or all others."""
 
-    items: frozenset[Hashable] = frozenset()
+    items: frozenset[str] = frozenset()
     inside: bool = False
+    tests: frozenset[Tests] = frozenset()
 
     def includes(self, other: "Reach") -> bool:
         if self.inside:
-            return other.inside and other.items <= self.items
-        return self.items.isdisjoint(other.items) if other.inside else self.items <= other.items
+            return other.inside and other._is_part_of(self)
+        if not other.inside:
+            return self._is_part_of(other)
+        # What a test will let in is not known yet.
+        unknown = self.tests or (self.items and other.tests)
+        return not unknown and self.items.isdisjoint(other.items)
+
+    def _is_part_of(self, other: "Reach") -> bool:
+        changed = self.tests - other.tests
+        return (
+            self.items <= other.items
+            and (not changed or len(changed) * len(other.tests) <= _MAX_TRIES**2)
+            and all(any(self._narrows(a, b) for b in other.tests) for a in changed)
+        )
+
+    def _narrows(self, narrow: Tests, wide: Tests) -> bool:
+        # An unknown fact puts a symbol inside `for` and `deny`, so there each fact must stay.
+        if self.inside and {test.fact for test in narrow} != {test.fact for test in wide}:
+            return False
+        return len(narrow) * len(wide) <= _MAX_TRIES**2 and all(
+            any(test.implies(wanted) for test in narrow) for wanted in wide
+        )
 
 
 @dataclass(frozen=True)
 class Bound:
-    """A control in comparable form: within a family, a lower level and a wider reach are stricter.
+    """A control in comparable form. Two are equal if they mean the same, however lists are spelled.
 
     Controls of one family also need the same marks and statements, so one that implies another
     keeps its `price.missing` and `equity.missing` refusals.
     """
 
     family: tuple[Hashable, ...]
-    level: Decimal | int | date
+    terms: Hashable
     reach: Reach
-    control: c.Control = field(compare=False)
+    control: c.Uniform = field(compare=False)
 
     def implies(self, other: "Bound") -> bool:
         """For two bounds that measure the same thing."""
-        lower: bool = self.level <= other.level  # type: ignore[operator]
-        return lower and self.reach.includes(other.reach)
+        if self.reach != other.reach and not (
+            self.control.grows_with_scope() and self.reach.includes(other.reach)
+        ):
+            return False
+        return self.control.covers(other.control)  # type: ignore[arg-type]
 
 
-def family(control: c.Control) -> tuple[Hashable, ...]:
-    """A control's kind, unit and window."""
-    amount: c.Amount | None = getattr(control, "bound", None)
-    window = getattr(control, "window", None) or getattr(control, "period", None)
-    return control.kind, amount and amount.unit, window
-
-
-def bound_of(control: c.Control, mandate: Mandate) -> Bound:
-    reach = Reach()
-    if scope := getattr(control, "scope", None):
-        reach = Reach(mandate.members(scope.names), scope.mode == "for")
-    elif isinstance(control, c.Allow | c.DenySymbols):
-        reach = Reach(mandate.members(control.names), isinstance(control, c.DenySymbols))
-    elif isinstance(control, c.Hours):
-        reach = Reach(control.open_minutes())
-    return Bound(family(control), _level(control), reach, control)
-
-
-def _level(control: c.Control) -> Decimal | int | date:
-    match control:
-        case c.AccountCeiling() | c.ExposureCeiling() | c.PositionCeiling():
-            return control.bound.value
-        case c.OrderCeiling() | c.TurnoverCeiling():
-            return control.bound.value
-        case c.InstrumentsCeiling() | c.OrdersCeiling():
-            return control.count
-        case c.LossCeiling() | c.RequireApproval():
-            return control.amount
-        case c.CashFloor():
-            return control.amount.copy_negate()
-        case c.DrawdownCeiling() | c.RequireLimit() | c.RequireStop():
-            return control.percent
-        case c.RequirePrice() | c.RequireEvidence():
-            return control.age_seconds
-        case c.ExpiresOn():
-            return control.day
-        case c.ExpiresAt():
-            return control.instant
-        case c.Allow() | c.DenySymbols() | c.DenyShort() | c.DenyMarket() | c.Hours():
-            return 0
-        case _:
-            raise AssertionError(control.kind)
+def bound_of(control: c.Uniform, mandate: Mandate) -> Bound:
+    scope = getattr(control, "scope", None)
+    names = getattr(scope or control, "names", ())
+    inside = scope.mode == "for" if scope else isinstance(control, c.DenySymbols)
+    reach = Reach(mandate.members(names), inside, frozenset(mandate.tests(names)))
+    terms = tuple(
+        week_minutes(value) if name == "spans" else value
+        for name, value in control
+        if name not in ("line", "scope", "names")
+    )
+    return Bound(control.family(), terms, reach, control)
 
 
 class Bounds:
@@ -95,24 +89,32 @@ class Bounds:
 
     def __init__(self, bounds: Iterable[Bound]) -> None:
         self._lists: dict[Hashable, list[Bound]] = defaultdict(list)
-        for bound in sorted(bounds, key=lambda b: (str(b.family), b.level, b.control.line)):
+        self._first: dict[Bound, Bound] = {}
+        order = sorted(bounds, key=lambda b: (str(b.family), b.control.level(), b.control.line))
+        for bound in order:
+            self._first.setdefault(bound, bound)
             self._lists[bound.family, bound.reach].append(bound)
-            for item in bound.reach.items if bound.reach.inside else (None,):
+            for item in bound.reach.items if bound.reach.inside else ():
                 self._lists[bound.family, item].append(bound)
+            if bound.reach.tests or not bound.reach.inside:
+                self._lists[bound.family, None].append(bound)
 
     def implying(self, bound: Bound) -> Bound | None:
-        families = [bound.family]
-        if isinstance(bound.control, c.ExposureCeiling | c.PositionCeiling):
-            # A part of the exposure is never more than the whole.
-            families.append(("ceiling.account", *bound.family[1:]))
-        member = min(bound.reach.items, key=str) if bound.reach.inside else None
-        lists = (self._lists.get((f, k), []) for f in families for k in (bound.reach, member, None))
+        member = min(bound.reach.items, default=None) if bound.reach.inside else None
+        keys = (bound.reach, member, None)
+        lists = (self._lists.get((family, key), []) for family in _families(bound) for key in keys)
         for other in chain.from_iterable(found[:_MAX_TRIES] for found in lists):
-            if other is bound:
-                continue
             # Of two equal bounds in one mandate, the first stands.
-            if other == bound and self._lists[bound.family, bound.reach][0] is bound:
+            if other is bound or (other == bound and self._first[bound] is bound):
                 continue
             if other.implies(bound):
                 return other
         return None
+
+
+def _families(bound: Bound) -> list[tuple[Hashable, ...]]:
+    """A bound's family, and that of the whole of which it limits a part."""
+    limit = bound.control
+    if not isinstance(limit, c.Limit) or not (whole := c.MEASURES[limit.title].part_of):
+        return [bound.family]
+    return [bound.family, (whole, limit.bound.unit, None, limit.window)]

@@ -11,7 +11,7 @@ from pydantic import Field, StringConstraints, model_validator
 from mandate.controls import AccountCeiling, Control, Count, Names, Seconds, Uniform, uniform
 from mandate.controls.parts import FactName
 from mandate.editions import SENTENCES, Frozen, Need, since
-from mandate.numbers import Number, Positive
+from mandate.numbers import Number, Positive, grouped
 from mandate.roles import (
     DEFAULT_POWERS,
     LATER_WORDS,
@@ -36,6 +36,26 @@ class FactTest(Frozen):
     comparison: Literal["above", "below", "is", "is not"]
     value: Number | None = None
     words: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _has_one_side(self) -> Self:
+        numeric = self.comparison in ("above", "below")
+        if (self.value is not None, not self.words) != (numeric, numeric):
+            raise ValueError("`above` and `below` take a value, and `is` takes words")
+        return self
+
+    def implies(self, other: "FactTest") -> bool:
+        """Whether all that passes this test passes the other."""
+        if (self.fact, self.comparison) != (other.fact, other.comparison):
+            return False
+        narrow, wide = (self, other) if self.comparison in ("is", "below") else (other, self)
+        if narrow.value is None or wide.value is None:
+            return set(narrow.words) <= set(wide.words)
+        return narrow.value <= wide.value
+
+    def text(self) -> str:
+        said = ", ".join(self.words) if self.value is None else grouped(self.value)
+        return f"{self.fact} {self.comparison} {said}"
 
 
 class Group(Frozen):

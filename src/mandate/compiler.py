@@ -3,19 +3,20 @@ first currency."""
 
 import json
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import get_args
 
 from mandate import declarations
 from mandate.compiled import Mandate
-from mandate.controls import AccountCeiling, Allow, Control, Hours
+from mandate.controls import AccountCeiling, Allow, Control, Hours, Scope
 from mandate.diagnostics import Diagnostic, MandateError
 from mandate.editions import LATEST
 from mandate.lint import warnings
-from mandate.parser import parse_line
-from mandate.report import Line, Mistake, Node, Report, closest
-from mandate.source import plain_text, split_lines
-from mandate.statements import Statement, declared_currencies, meaning
+from mandate.reading import read_statements
+from mandate.report import Line, Mistake, Report, closest
+from mandate.source import split_lines
+from mandate.statements import Statement
 
 __all__ = ["check_mandate", "compile_mandate"]
 
@@ -36,22 +37,22 @@ def compile_mandate(text: str, *, name: str = "<mandate>", rules: int = LATEST) 
     """Compile a mandate, or raise `MandateError` with every error. `name` is shown in them, and
     `rules` is the edition that the text is read under.
     """
-    return compilation(text, name).mandate
+    return compilation(text, name, rules).mandate
 
 
-def check_mandate(text: str, *, name: str = "<mandate>") -> list[Diagnostic]:
+def check_mandate(text: str, *, name: str = "<mandate>", rules: int = LATEST) -> list[Diagnostic]:
     """The errors of a text or, if it compiles, its warnings."""
     try:
-        compiled = compilation(text, name)
+        compiled = compilation(text, name, rules)
     except MandateError as error:
         return error.diagnostics
     return warnings(compiled.mandate, compiled.statements, name)
 
 
-def compilation(text: str, name: str) -> Compilation:
+def compilation(text: str, name: str, rules: int = LATEST) -> Compilation:
     report = Report(name)
     lines = split_lines(text, report)
-    statements, unread = read_statements(lines, report)
+    statements, unread = read_statements(lines, report, rules=rules)
     if report.full:
         report.raise_errors()
     # A line with an error may be the one that declares what seems to be missing.
@@ -69,56 +70,17 @@ def compilation(text: str, name: str) -> Compilation:
         any(closest(word, ["account"]) for line in unread for word in line.text.split()[:4])
     ):
         help = "add one, as in `ceiling account $8,000`: it is the one required statement"
+        if any(getattr(each.meaning, "measure", None) == "account" for each in statements):
+            help += ", in money or a percentage of equity, with no `when` or `then`"
         report.add(Line(1, ""), Mistake((0, 0), "there is no `ceiling account` line", help))
     report.raise_errors()
     return Compilation(Mandate.model_validate(fields), lines, statements)
 
 
-def read_statements(
-    lines: list[Line], report: Report, currencies: tuple[str, ...] | None = ("USD",)
-) -> tuple[list[Statement], list[Line]]:
-    """The statements in some lines, and the lines that have an error instead."""
-    parsed: list[tuple[Line, Node]] = []
-    unread: list[Line] = []
-    for line in lines:
-        if report.full:
-            break
-        try:
-            if node := parse_line(plain_text(line)):
-                parsed.append((line, node))
-        except Mistake as mistake:
-            report.add(line, mistake)
-            unread.append(line)
-    currencies = _currencies(parsed, unread, currencies)
-    statements = []
-    for line, node in parsed:
-        if report.full:
-            break
-        try:
-            statements.append(Statement(line, node, meaning(node, currencies)))
-        except Mistake as mistake:
-            report.add(line, mistake)
-            unread.append(line)
-    return statements, unread
-
-
-def _currencies(
-    parsed: list[tuple[Line, Node]], unread: list[Line], default: tuple[str, ...] | None
-) -> tuple[str, ...] | None:
-    """None if a `currency` line is wrong: every amount would then be blamed for it."""
-    if any(closest(word, ["currency"]) for line in unread for word in line.text.split()[:1]):
-        return None
-    try:
-        stated = {declared_currencies(node) for _, node in parsed if node.data == "currency"}
-    except Mistake:
-        return None
-    return None if len(stated) > 1 else next(iter(stated), default)
-
-
 def _controls(statements: list[Statement]) -> tuple[Control, ...]:
     found: dict[tuple[int, str], Control] = {}
     allows: list[tuple[int, Allow]] = []
-    hours: list[tuple[int, Hours]] = []
+    hours: dict[Scope | None, list[tuple[int, Hours]]] = defaultdict(list)
 
     def keep(line: int, control: Control) -> None:
         fields = control.model_dump(mode="json", exclude={"line"}, exclude_none=True)
@@ -129,14 +91,14 @@ def _controls(statements: list[Statement]) -> tuple[Control, ...]:
         if isinstance(statement.meaning, Allow):
             allows.append((statement.line.number, statement.meaning))
         elif isinstance(statement.meaning, Hours):
-            hours.append((statement.line.number, statement.meaning))
+            hours[statement.meaning.scope].append((statement.line.number, statement.meaning))
         elif control := statement.control:
             keep(statement.line.number, control)
     if allows:
         names = {name for _, allow in allows for name in allow.names}
         keep(allows[0][0], Allow(names=tuple(sorted(names))))
-    if hours:
-        spans = {span for _, schedule in hours for span in schedule.spans}
+    for lines in hours.values():
+        spans = {span for _, schedule in lines for span in schedule.spans}
         ordered = sorted(spans, key=lambda span: (span.day, span.start_minute, span.end_minute))
-        keep(hours[0][0], Hours(spans=tuple(ordered)))
+        keep(lines[0][0], lines[0][1].model_copy(update={"spans": tuple(ordered)}))
     return tuple(found[key] for key in sorted(found))

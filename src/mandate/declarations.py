@@ -4,13 +4,18 @@ from collections.abc import Hashable
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from mandate.compiled import Grant, Group, Instrument
+from mandate.compiled import FactTest, Grant, Group, Instrument
 from mandate.controls import Names
 from mandate.limits import MAX_LISTED_SYMBOLS
 from mandate.report import Mistake, Report, quoted, suggestion, tokens
 from mandate.statements import GroupList, Guidance, Setting, Statement
 
-_SETTINGS = {"name": "name", "currencies": "currency", "timezone": "timezone", "quorum": "quorum"}
+_SETTINGS = {
+    "currencies": "currency",
+    "tighten_quorum": "owners who may tighten",
+    "day_start_minute": "start of the day",
+    "approval_seconds": "time that approvals last",
+}
 
 
 class _Agreed:
@@ -33,7 +38,8 @@ def settings(statements: list[Statement], report: Report) -> dict[str, Any]:
     agreed = _Agreed(report)
     for statement in statements:
         if isinstance(setting := statement.meaning, Setting):
-            agreed.state(statement, setting.field, setting.value, f"the {_SETTINGS[setting.field]}")
+            about = f"the {_SETTINGS.get(setting.field, setting.field)}"
+            agreed.state(statement, setting.field, setting.value, about)
     return agreed.values
 
 
@@ -83,16 +89,19 @@ def groups(statements: list[Statement], unread: set[str], report: Report) -> tup
     declared: dict[str, Statement] = {}
     for statement in statements:
         if isinstance(group := statement.meaning, GroupList):
-            agreed.state(statement, group.name, group.names, f"the members of {group.name}")
+            agreed.state(statement, group.name, group, f"the members of {group.name}")
             declared.setdefault(group.name, statement)
     _report_unknown(statements, declared, unread, report)
-    lists: dict[str, Names] = agreed.values
+    lists: dict[str, Names] = {name: group.names for name, group in agreed.values.items()}
     members: dict[str, set[str]] = {}
+    tests: dict[str, set[tuple[FactTest, ...]]] = {}
     listed = 0
 
     def is_within_limit(statement: Statement, names: list[str] | Names) -> bool:
         nonlocal listed
-        listed += sum(len(members.get(name, "1")) for name in names)
+        listed += sum(
+            len(members.get(name, "1")) + sum(map(len, tests.get(name, ()))) for name in names
+        )
         if listed > MAX_LISTED_SYMBOLS:
             message = f"the lists hold more than {MAX_LISTED_SYMBOLS:,} symbols in all"
             help = "a group counts in full wherever it is used: use large groups on fewer lines"
@@ -113,11 +122,17 @@ def groups(statements: list[Statement], unread: set[str], report: Report) -> tup
             return ()
         symbols = {symbol for symbol in lists[name] if not symbol.startswith("@")}
         members[name] = symbols.union(*(members[group] for group in inner[name]))
+        tests[name] = {agreed.values[name].tests}.union(*(tests[g] for g in inner[name])) - {()}
     for statement in statements:
         used = [token.lower() for token in tokens(statement.node, "GROUP_NAME")]
         if not isinstance(statement.meaning, GroupList) and not is_within_limit(statement, used):
             return ()
-    return tuple(Group(name=name, symbols=tuple(sorted(members[name]))) for name in sorted(members))
+    return tuple(_group(name, members[name], tests[name]) for name in sorted(members))
+
+
+def _group(name: str, symbols: set[str], tests: set[tuple[FactTest, ...]]) -> Group:
+    where = tuple(sorted(tests, key=lambda each: [test.model_dump_json() for test in each]))
+    return Group(name=name, symbols=tuple(sorted(symbols)), **({"where": where} if where else {}))
 
 
 def _report_unknown(

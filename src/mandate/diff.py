@@ -10,21 +10,29 @@ from decimal import Decimal
 from typing import Literal
 
 from mandate import controls as c
-from mandate.bounds import Bound, Bounds, bound_of, family
+from mandate.bounds import Bound, Bounds, bound_of
 from mandate.compiled import Instrument, Mandate
+from mandate.controls.parts import clock_text
 from mandate.numbers import ARITHMETIC, plain
 from mandate.symbols import is_option, squashed
 from mandate.terminal import printable
+from mandate.times import duration_text
 
-__all__ = ["Change", "Diff", "diff_mandates"]
+__all__ = ["Change", "Diff", "diff_mandates", "tightens"]
 
 Direction = Literal["same", "tighter", "looser", "mixed"]
-_Found = Iterator[tuple[Direction, str]]
 
 
 class Change(c.Frozen):
+    """`old_line` and `new_line` are where a changed control stands in each mandate."""
+
     direction: Direction
     text: str
+    old_line: int | None = None
+    new_line: int | None = None
+
+
+_Found = Iterator[tuple[Direction, str]]
 
 
 class Diff(c.Frozen):
@@ -40,12 +48,50 @@ class Diff(c.Frozen):
 
 def diff_mandates(old: Mandate, new: Mandate) -> Diff:
     """Say in plain words what `new` loosens and what it tightens."""
-    found = [*_settings(old, new), *_controls(old, new), *_instruments(old, new)]
-    found += _look_alikes(old, new, _overall(direction for direction, _ in found))
-    found += _words(old, new)
-    found.sort(key=lambda item: ("looser", "mixed", "tighter", "same").index(item[0]))
-    changes = tuple(Change(direction=direction, text=text) for direction, text in found)
-    return Diff(verdict=_overall(change.direction for change in changes), changes=changes)
+    plain_changes = [*_settings(old, new), *_instruments(old, new)]
+    changes = [*_changes(plain_changes), *_controls(old, new)]
+    so_far = _overall(change.direction for change in changes)
+    changes += _changes([*_look_alikes(old, new, so_far), *_words(old, new)])
+    changes.sort(key=lambda change: ("looser", "mixed", "tighter", "same").index(change.direction))
+    return Diff(verdict=_overall(change.direction for change in changes), changes=tuple(changes))
+
+
+def tightens(old: Mandate, new: Mandate) -> bool:
+    """Whether `require 1 owner to tighten` covers a change: it is proved no looser, leaves the
+    quorum alone, and makes no exit harder.
+
+    An audit decides amendments again with this, so its answers belong to the edition of the rules.
+    """
+    before = Bounds(bound for bound in _bounds(old) if bound.control.binds_exits())
+    binding = [bound for bound in _bounds(new) if bound.control.binds_exits()]
+    kept = set(_bounds(old))
+    on_facts = any(_reads_facts(bound) for bound in binding)
+    ways_out = {("execute", "orders"), ("propose", "orders"), ("halt", "entries")}
+    return (
+        (old.quorum, old.tighten_quorum) == (new.quorum, new.tighten_quorum)
+        and all(bound in kept or before.implying(bound) for bound in binding)
+        and not (on_facts and _facts_age(old) != _facts_age(new))
+        and not any(
+            _splits(getattr(old.instrument(item.symbol), "step", None), item.step)
+            for item in new.instruments
+        )
+        and not any(ways_out & (old.powers(r) - new.powers(r)) for r in ("agent", "worker"))
+        and set(old.currencies) <= set(new.currencies)
+        and diff_mandates(old, new).verdict in ("same", "tighter")
+    )
+
+
+def _changes(found: Iterable[tuple[Direction, str]]) -> list[Change]:
+    return [Change(direction=direction, text=text) for direction, text in found]
+
+
+def _reads_facts(bound: Bound) -> bool:
+    return bool(bound.reach.tests) or "facts" in bound.control.reads()
+
+
+def _facts_age(mandate: Mandate) -> int | None:
+    ages = (x.age_seconds for x in mandate.controls if isinstance(x, c.RequireFacts))
+    return min(ages, default=None)
 
 
 def _direction(looser: bool, tighter: bool) -> Direction:
@@ -62,18 +108,36 @@ def _listed(items: Iterable[Hashable]) -> str:
 
 
 def _settings(old: Mandate, new: Mandate) -> _Found:
-    kinds = {part for control in old.controls for part in family(control)}
+    reads = {reading for control in old.controls for reading in control.reads()}
     if old.currency != new.currency:
         yield "mixed", f"the currency changes from {old.currency} to {new.currency}"
     if added := set(new.currencies[1:]) - set(old.currencies):
         yield "looser", f"pairs quoted in {_listed(added)} now count as {new.currency}"
     if dropped := set(old.currencies[1:]) - set(new.currencies):
         # Their positions and fills then count as zero, which moves these measures.
-        moved = {"equity", "floor.cash", "ceiling.loss", "ceiling.drawdown", "ceiling.turnover"}
+        moved = bool(reads & {"equity", "fills"}) or not all(
+            control.grows_with_scope() for control in old.uniform
+        )
         text = f"pairs quoted in {_listed(dropped)} are no longer counted, and are refused"
-        yield _direction(bool(kinds & moved), True), text
+        yield _direction(moved, True), text
+    local = "calendar" in reads
+    if old.day_start_minute != new.day_start_minute:
+        first, second = (clock_text(each.day_start_minute) for each in (old, new))
+        yield _direction(local, local), f"the day starts at {second}, not {first}"
+    if old.approval_seconds != new.approval_seconds:
+        first, second = (duration_text(each.approval_seconds) for each in (old, new))
+        longer = new.approval_seconds > old.approval_seconds
+        yield _direction(longer, not longer), f"approvals lapse after {second}, not {first}"
+    if old.tighten_quorum != new.tighten_quorum:
+        were, are = (min(each.tighten_quorum or 99, each.quorum) for each in (old, new))
+        text = f"the number of owners who must sign a tightening goes from {were} to {are}"
+        yield _direction(are < were, are > were), text
+    if _facts_age(old) != _facts_age(new) and any(
+        _reads_facts(bound) and (bound.control.closes() or not bound.control.grows_with_scope())
+        for bound in _bounds(new)
+    ):
+        yield "mixed", "facts grow old at another age, which moves instruments between scopes"
     if old.timezone != new.timezone:
-        local = bool(kinds & {"hours", "expired.day", "day", "week", "month"})
         text = f"the timezone changes from {old.timezone} to {new.timezone}"
         yield _direction(local, local), text + (", which moves hours and days" if local else "")
     if old.quorum != new.quorum:
@@ -87,14 +151,21 @@ def _settings(old: Mandate, new: Mandate) -> _Found:
 
 
 def _bounds(mandate: Mandate) -> list[Bound]:
-    """With all `deny` lists as one, since it does not matter which line denies a symbol."""
-    controls: list[c.Control] = [x for x in mandate.controls if not isinstance(x, c.DenySymbols)]
-    if denied := {n for x in mandate.controls if isinstance(x, c.DenySymbols) for n in x.names}:
-        controls.append(c.DenySymbols(names=tuple(sorted(denied))))
+    """With all `deny` lists as one, and each closed day apart, however the lines divide them."""
+    controls: list[c.Uniform] = []
+    denies = [x for x in mandate.uniform if isinstance(x, c.DenySymbols)]
+    for control in mandate.uniform:
+        if isinstance(control, c.Closed):
+            controls += (control.model_copy(update={"days": (day,)}) for day in control.days)
+        elif not isinstance(control, c.DenySymbols):
+            controls.append(control)
+    if denies:
+        names = tuple(sorted({name for control in denies for name in control.names}))
+        controls.append(c.DenySymbols(names=names, line=min(x.line for x in denies)))
     return [bound_of(control, mandate) for control in controls]
 
 
-def _controls(old: Mandate, new: Mandate) -> _Found:
+def _controls(old: Mandate, new: Mandate) -> Iterator[Change]:
     before, after = _bounds(old), _bounds(new)
     was, now = Bounds(before), Bounds(after)
     kept = set(before) & set(after)
@@ -112,7 +183,14 @@ def _controls(old: Mandate, new: Mandate) -> _Found:
         else:
             text = f"{texts[0]} is {'removed' if first else 'added'}"
         note = "" if looser or tighter else " (another control is at least as strict)"
-        yield _direction(looser, tighter), text + note
+        if second and second.control.closes():
+            looser, tighter, note = True, True, " (it can close positions)"
+        yield Change(
+            direction=_direction(looser, tighter),
+            text=text + note,
+            old_line=first.control.line if first else None,
+            new_line=second.control.line if second else None,
+        )
 
 
 def _paired(gone: list[Bound], came: list[Bound]) -> Iterator[tuple[Bound | None, Bound | None]]:
@@ -136,10 +214,14 @@ def _paired(gone: list[Bound], came: list[Bound]) -> Iterator[tuple[Bound | None
 
 def _changed(first: Bound, second: Bound, before: str, after: str) -> str:
     text = before if before == after else f"{before} becomes {after}"
-    if isinstance(first.control, c.Hours) or first.reach.inside != second.reach.inside:
+    if first.reach.inside != second.reach.inside:
         return text
     verb = "cover" if first.reach.inside else "exempt"
-    gained, lost = second.reach.items - first.reach.items, first.reach.items - second.reach.items
+    were, are = (
+        reach.items | {f"whatever has {' and '.join(t.text() for t in ts)}" for ts in reach.tests}
+        for reach in (first.reach, second.reach)
+    )
+    gained, lost = are - were, were - are
     if isinstance(first.control, c.Allow | c.DenySymbols):
         text, verb = f"the `{'deny' if first.reach.inside else 'allow'}` list", "name"
     moves = [

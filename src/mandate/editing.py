@@ -3,10 +3,10 @@
 from collections.abc import Hashable
 
 from mandate import controls as c
-from mandate.bounds import family
 from mandate.compiled import Grant, Instrument
-from mandate.compiler import compilation, read_statements
+from mandate.compiler import compilation
 from mandate.formatter import comment, spelling
+from mandate.reading import read_statements
 from mandate.report import Line, Mistake, Report
 from mandate.source import split_lines
 from mandate.statements import GroupList, Guidance, Meaning, Setting, Statement
@@ -17,8 +17,9 @@ __all__ = ["with_statement"]
 def with_statement(text: str, statement: str) -> str:
     """The text with `statement` in place of those of the same kind, unit, scope and window.
 
-    If there are none it is added, as `allow`, `deny`, `hours` and `guidance` lines always are.
-    Raises `MandateError` unless `statement` is one statement and the result compiles.
+    If there are none it is added, as `allow`, `deny`, `hours`, `closed` and `guidance` lines
+    always are. Raises `MandateError` unless `statement` is one statement and the result
+    compiles.
     """
     old = compilation(text, "<mandate>")
     new = _only_statement(statement, old.mandate.currencies)
@@ -60,8 +61,14 @@ def _slots(meaning: Meaning) -> set[Hashable]:
         case Instrument():
             fields = (name for name in ("step", "multiplier") if getattr(meaning, name))
             return {meaning, *((meaning.symbol, name) for name in fields)}
-        case Guidance() | c.Allow() | c.DenySymbols() | c.Hours():
+        case Guidance() | c.Allow() | c.DenySymbols() | c.Hours() | c.Closed():
             return {meaning}
         case c.ExpiresOn() | c.ExpiresAt():
             return {"expires"}
-    return {(family(meaning), getattr(meaning, "scope", None))}
+    control = c.uniform(meaning)
+    # A warning stands beside the line that refuses, and a conditional line beside the plain one.
+    when = getattr(control, "when", None)
+    apart = (getattr(control, part, None) for part in ("scope", "window", "each", "spans"))
+    warns = getattr(control, "action", None) == "warn"
+    kinds = warns, bool(getattr(control, "above", None)), when and (when.measure, when.comparison)
+    return {(control.family(), *apart, *kinds)}

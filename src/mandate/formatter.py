@@ -36,11 +36,12 @@ def comment(statement: Statement) -> str:
 
 def spelling(node: Node, currency: str) -> str:
     if node.data == "money":
-        return money(literals.money(node, None), currency)
-    text = ""
+        return money(literals.money(node, None, signed=True), currency)
+    text = previous = ""
     for child in node.children:
         word = spelling(child, currency) if isinstance(child, Tree) else _word(child, node)
-        text += word if not text or word in (",", "%", "-") or text.endswith("-") else f" {word}"
+        joined = not text or word in (",", "%", "-") or previous == "-"
+        text, previous = text + (word if joined else f" {word}"), word
     return text
 
 
@@ -48,7 +49,7 @@ def _word(token: Token, parent: Node) -> str:
     match token.type:
         case "STRING" | "ZONE" if parent.data == "timezone":
             return literals.timezone(token)
-        case "STRING" if parent.data in ("name", "guidance"):
+        case "STRING" if parent.data in ("name", "guidance", "test"):
             return '"' + re.sub(r'(["\\])', r"\\\1", literals.text(token)) + '"'
         case "STRING":
             return f'"{literals.symbol(token)}"'
@@ -57,7 +58,7 @@ def _word(token: Token, parent: Node) -> str:
         case "CODE":
             return token.upper()
         case "NUMBER":
-            return grouped(literals.number(token))
+            return grouped(literals.number(token, signed=True))
         case "DURATION":
             short = re.fullmatch(r"[1-9][0-9]*[smhd]", token.lower())
             return short.group() if short else duration_text(literals.seconds(token))
@@ -76,4 +77,6 @@ def _word(token: Token, parent: Node) -> str:
             return "%"
         case "AGENT" | "WORKER" | "UNITS":
             return token.type.lower()
-    return token.lower()
+        case "VALUE":
+            return str(token)
+    return " ".join(token.lower().split())

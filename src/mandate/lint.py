@@ -45,10 +45,12 @@ def _freshness(mandate: Mandate, statements: list[Statement]) -> _Found:
 
 def _dead_controls(mandate: Mandate, statements: list[Statement]) -> _Found:
     by_line = {statement.line.number: statement for statement in statements}
-    bounds = [bound_of(control, mandate) for control in mandate.controls]
+    bounds = [bound_of(control, mandate) for control in mandate.uniform]
     index = Bounds(bounds)
     for bound in bounds:
-        if other := index.implying(bound):
+        # A warning tells the owner something that a refusal does not.
+        warns = getattr(bound.control, "action", None) == "warn"
+        if not warns and (other := index.implying(bound)):
             statement = by_line[bound.control.line]
             stricter = quoted(other.control.text(mandate.currency))
             message = f"this control is dead: line {other.control.line}, {stricter}, covers it"
@@ -81,7 +83,9 @@ def _wording(mandate: Mandate, statements: list[Statement]) -> _Found:
 
 def _symbols(statements: list[Statement]) -> Iterator[tuple[Statement, Token, str]]:
     for statement in statements:
-        if statement.node.data not in ("name", "guidance", "timezone"):
+        if statement.node.data not in ("name", "guidance", "timezone") and not parts(
+            statement.node, "test"
+        ):
             for token in tokens(statement.node, "SYMBOL", "STRING"):
                 yield statement, token, literals.symbol(token)
 

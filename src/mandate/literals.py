@@ -12,7 +12,7 @@ from lark import Token
 from mandate.controls import DAYS
 from mandate.limits import MAX_COUNT, MAX_GROUP_NAME_LENGTH
 from mandate.numbers import ARITHMETIC, grouped, plain, to_decimal
-from mandate.report import Mistake, Node, closest, quoted, suggestion, tokens
+from mandate.report import Mistake, Node, closest, parts, quoted, suggestion, tokens
 from mandate.symbols import canonical
 from mandate.times import parse_duration, to_instant, zone_names
 
@@ -50,9 +50,12 @@ def _read(token: Token, reader: Callable[[str], _T], text: str) -> _T:
         raise Mistake(token, cause or fix, fix if cause else "check its spelling") from None
 
 
-def number(token: Token, *, is_money: bool = False) -> Decimal:
+def number(token: Token, *, is_money: bool = False, signed: bool = False) -> Decimal:
     if token.startswith("-"):
-        raise _negative(token)
+        size = number(token.update(value=token[1:]), is_money=is_money) if signed else None
+        if not size:
+            raise _negative(token)
+        return size.copy_negate()
     match = _NUMBER.fullmatch(token.lower()) if len(token) <= 60 else None
     if match is None or match["scale"] not in _SCALES:
         help = "write it out in at most 15 digits before the point, as in 8,000"
@@ -97,11 +100,13 @@ def count(token: Token, least: int = 0, most: int = MAX_COUNT) -> int:
     return int(value)
 
 
-def money(node: Node, currencies: tuple[str, ...] | None) -> Decimal:
+def money(node: Node, currencies: tuple[str, ...] | None, *, signed: bool = False) -> Decimal:
     """An amount of money. Any currency will do while the mandate's own cannot be read."""
+    minus = False
     for unit in tokens(node, "SIGN", "CODE"):
-        written = unit.upper()
-        if written.startswith("-"):
+        written = unit.upper().removeprefix("-")
+        minus |= unit.startswith("-")
+        if minus and not signed:
             raise _negative(node)
         if help := _NOT_CURRENCIES.get(written):
             raise Mistake(unit, f"unknown word {quoted(unit)}", help)
@@ -112,7 +117,10 @@ def money(node: Node, currencies: tuple[str, ...] | None) -> Decimal:
                 f"write the amount in {currencies[0]}, or name another on a `currency` line;"
                 " nothing is converted",
             )
-    return number(tokens(node, "NUMBER")[0], is_money=True)
+    value = number(tokens(node, "NUMBER")[0], is_money=True, signed=signed and not minus)
+    if minus and not value:
+        raise _negative(node)
+    return value.copy_negate() if minus else value
 
 
 def currency(token: Token) -> str:
@@ -155,10 +163,27 @@ def name(token: Token) -> str:
     return token.lower()
 
 
+def names(node: Node) -> tuple[str, ...]:
+    """The list in a statement or a scope."""
+    return tuple(sorted({name(token) for token in tokens(parts(node, "names")[0])[::2]}))
+
+
+def fact(token: Token) -> str:
+    if len(token) > 32:
+        raise Mistake(token, "this fact's name is too long", "use at most 32 characters")
+    return token.lower()
+
+
 def seconds(token: Token) -> int:
     if token.startswith("-"):
         raise _negative(token)
     return int(_read(token, parse_duration, " ".join(token.split())).total_seconds())
+
+
+def lasting(token: Token) -> int:
+    if length := seconds(token):
+        return length
+    raise Mistake(token, "this must be above zero", "give a duration such as 30m or 4h")
 
 
 def timezone(token: Token) -> str:
@@ -176,9 +201,9 @@ def timezone(token: Token) -> str:
 
 
 def weekday(token: Token) -> int:
-    for day, full in enumerate(_WEEKDAYS):
+    for index, full in enumerate(_WEEKDAYS):
         if len(token) >= 3 and full.startswith(token.lower()):
-            return day
+            return index
     help = "name days as in `mon-fri`, `mon-sun` or `sat, sun`"
     if not token.lower().startswith(("week", "every", "daily")):
         help = suggestion(token, DAYS + _WEEKDAYS, help)
@@ -197,8 +222,12 @@ def moment(token: Token) -> date | datetime:
     if re.match(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[Tt \t]", token):
         written = re.sub(r"\s*(UTC|Z)$", "Z", " ".join(token.upper().split()))
         return _read(token, to_instant, written)
+    return day(token, "2030-12-31 or 2030-12-31T21:00:00Z")
+
+
+def day(token: Token, example: str = "2030-12-31") -> date:
     if not re.fullmatch(r"(19|2[0-9])[0-9]{2}-[0-9]{2}-[0-9]{2}", token):
-        help = "write year, month and day, as in 2030-12-31 or 2030-12-31T21:00:00Z"
+        help = f"write year, month and day, as in {example}"
         raise Mistake(token, f"{quoted(token)} is not a date in the form YYYY-MM-DD", help)
     try:
         return date.fromisoformat(token)

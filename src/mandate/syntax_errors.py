@@ -1,9 +1,11 @@
 """Says why a line does not parse, in the owner's terms."""
 
 import re
+from typing import get_args
 
 from lark import Token
 
+from mandate.controls import MEASURES, RequirePrice, Uniform
 from mandate.report import Mistake, closest, one_of, quoted
 from mandate.source import described
 
@@ -14,8 +16,14 @@ _TERMINALS = {
     "CODE": "a currency such as USD",
     "COMMA": "a comma",
     "DASH": "`-`",
+    "DATE": "a date such as 2030-12-31",
     "DURATION": "a duration such as 60s",
     "EQUALS": "`=`",
+    "FACT": "a name",
+    "IN_A_ROW": "`in a row`",
+    "MEASURE": "a measure such as `account`, `position` or `loss`",
+    "UP_TO": "`up to`",
+    "VALUE": "a word",
     "GROUP_NAME": "a @group",
     "MOMENT": "a date",
     "NUMBER": "a number",
@@ -27,7 +35,7 @@ _TERMINALS = {
     "WORD": "a word",
     "ZONE": "a timezone",
 }
-_UNOFFERED = {"_NEWLINE", "FIXED_ROLE"}
+_UNOFFERED = {"_NEWLINE", "FIXED_ROLE", "AGE", "SIDE"}
 
 # For each statement's first words, one to copy from.
 EXAMPLES = {
@@ -37,29 +45,21 @@ EXAMPLES = {
     "group": "group @tech = AAPL, MSFT",
     "instrument": "instrument BTC/USD step 0.0001 alias BTCUSD",
     "guidance": 'guidance "Prefer liquid names."',
-    "ceiling": "ceiling account $8,000",
-    "ceiling account": "ceiling account $8,000",
-    "ceiling exposure": "ceiling exposure 40% of equity for @tech",
-    "ceiling position": "ceiling position $3,000 except SPY",
-    "ceiling order": "ceiling order $2,500",
-    "ceiling instruments": "ceiling instruments 10",
-    "ceiling orders": "ceiling orders 20 per day",
-    "ceiling turnover": "ceiling turnover $20,000 per rolling 24h",
-    "ceiling loss": "ceiling loss $500 per day",
-    "ceiling drawdown": "ceiling drawdown 15%",
-    "floor": "floor cash $1,000",
-    "floor cash": "floor cash $1,000",
-    "allow": "allow @tech, SPY, BTC/USD",
-    "deny": "deny GME, AMC",
-    "require": "require price newer than 60s",
-    "require limit": "require limit within 2%",
-    "require stop": "require stop within 5%",
-    "require evidence": "require evidence newer than 15m",
-    "require approval": "require approval above $5,000",
-    "hours": "hours mon-fri 09:30-16:00",
-    "expires": "expires 2030-12-31",
+    "day": "day starts 17:00",
+    "approvals": "approvals lapse after 4h",
     "agent": "agent may not execute orders",
     "worker": "worker may observe book",
+    "require number": "require 2 owners",
+    "require supported": "require supported evidence newer than 15m",
+    "require": RequirePrice.example,
+    "ceiling": MEASURES["ceiling account"].example,
+    "floor": MEASURES["floor cash"].example,
+    **{title: measure.example for title, measure in MEASURES.items()},
+    **{
+        " ".join(model.example.split()[: 1 + model.example.startswith("require")]): model.example
+        for model in reversed(get_args(Uniform))
+        if hasattr(model, "example")
+    },
 }
 
 # What people write for a keyword, when it is no slip of the finger.
@@ -168,6 +168,8 @@ def _help(read: list[Token], found: str, rest: str, expected: list[str]) -> str:
         if re.match(end, rest, re.I) and re.search(start, before, re.I):
             return help
     keywords = [name.lower() for name in expected if name not in _TERMINALS]
+    if "MEASURE" in expected:
+        keywords = [m.name for m in MEASURES.values() if m.title.startswith(read[0].lower())]
     if "SYMBOL" in expected and found.startswith("$"):
         return "write the symbol without the $"
     if found.lower() not in keywords and (meant := _meant(found, keywords)):
@@ -180,6 +182,9 @@ def _help(read: list[Token], found: str, rest: str, expected: list[str]) -> str:
         return 'put a comma between symbols; one with a space in it goes in quotes, as in "BRK B"'
     if read[-1].type == "STRING" and "COMMA" not in expected:
         return 'write a quote inside the text as \\"'
-    words = [token.type.lower() for token in read[:2]]
-    example = EXAMPLES.get(" ".join(words)) or EXAMPLES.get(words[0], EXAMPLES["worker"])
-    return f"write it like `{'require 2 owners' if words[1:] == ['number'] else example}`"
+    first = read[0].type.lower()
+    titles = (
+        f"{first} {t.lower() if t.type in ('MEASURE', 'AGE') else t.type.lower()}" for t in read
+    )
+    example = next(filter(None, map(EXAMPLES.get, titles)), EXAMPLES.get(first, EXAMPLES["worker"]))
+    return f"write it like `{example}`"

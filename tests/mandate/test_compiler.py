@@ -11,7 +11,7 @@ from mandate import Mandate, check_mandate, compile_mandate, diff_mandates, form
 from mandate.controls import Control
 from mandate.files import decode
 from mandate.parser import grammar
-from tests.mandate.texts import BASE, EVERYTHING, SAMPLES
+from tests.mandate.texts import BASE, EVERYTHING, LATER, SAMPLES
 
 
 @pytest.mark.parametrize(
@@ -43,12 +43,12 @@ def test_the_currency_line_may_come_last():
 
 
 def test_every_kind_of_control_compiles_back_from_its_text():
-    controls = compile_mandate(EVERYTHING).controls
+    controls = compile_mandate(EVERYTHING + LATER).controls
     assert {type(control) for control in controls} == set(get_args(get_args(Control)[0]))
-    head = "ceiling account $1\ngroup @tech = A\ngroup @all = B\n"
+    head = "ceiling account $1\ngroup @tech = A\ngroup @either = B\ngroup @all = B\n"
     for control in controls:
         again = compile_mandate(head + control.text("USD")).controls
-        assert control.model_copy(update={"line": 4}) in again
+        assert control.model_copy(update={"line": 5}) in again
 
 
 def test_lines_add_up_and_duplicates_merge():
@@ -82,8 +82,8 @@ def test_shuffled_lines_on_several_threads_have_one_digest():
 
 
 def test_the_grammar_reads_a_whole_file():
-    tree = Lark(grammar(), parser="lalr").parse(EVERYTHING)
-    assert len(tree.children) == len(EVERYTHING.splitlines())
+    tree = Lark(grammar(), parser="lalr").parse(EVERYTHING + LATER)
+    assert len(tree.children) == len((EVERYTHING + LATER).splitlines())
 
 
 def word_processed(text):
@@ -108,10 +108,15 @@ def test_samples_are_clean_however_they_are_saved(path):
 
 
 def test_arbitrary_text_gives_diagnostics_or_a_mandate_that_formats():
-    rng, lines = random.Random(2), EVERYTHING.splitlines()[2:]
-    pieces = [*EVERYTHING.split(), *"\"'\\#,.-/@$%=:0 9\t\0\x1b\u202e\ud800٣K“”€", "9" * 5000, ""]
+    rng, lines = random.Random(2), (EVERYTHING + LATER).splitlines()[2:]
+    pieces = [
+        *" ".join(lines).split(),
+        *"\"'\\#,.-/@$%=:0 9\t\0\x1b\u202e\ud800٣K“”€",
+        "9" * 5000,
+        "",
+    ]
     compiled = 0
-    for _ in range(1500):
+    for _ in range(2500):
         line = rng.choice(lines)
         for _ in range(rng.randint(1, 2)):
             cut = rng.randint(0, len(line))

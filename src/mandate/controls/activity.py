@@ -1,8 +1,9 @@
 """Measures of how much and how often the account trades, and the waits between trades."""
 
+from collections.abc import Hashable
 from typing import Literal
 
-from mandate.controls.limit import Measure
+from mandate.controls.measure import Measure
 from mandate.controls.parts import BaseControl, Reading, Scope, Seconds, scope_text
 from mandate.editions import SENTENCES
 from mandate.times import duration_text
@@ -14,6 +15,9 @@ Measure(
     "order",
     ("calendar", "rolling"),
     ("buy", "sell"),
+    adds_up=True,
+    instead={"money": "ceiling order", "equity": "ceiling order", "units": "ceiling order"},
+    called="trades?|order|transactions|times|buys|sells",
 )
 Measure(
     "ceiling replacements",
@@ -22,6 +26,8 @@ Measure(
     "order",
     ("calendar", "rolling"),
     ("buy", "sell"),
+    adds_up=True,
+    called="modifications|amendments|changes|edits",
 )
 Measure(
     "ceiling turnover",
@@ -31,9 +37,18 @@ Measure(
     ("calendar", "rolling"),
     ("buy", "sell"),
     reads=("fills",),
+    adds_up=True,
+    instead={"count": "ceiling orders"},
+    called="volume|spend(ing)?|traded?|buy",
 )
 Measure(
-    "ceiling open orders", "ceiling open orders 200", ("count",), "order", sides=("buy", "sell")
+    "ceiling open orders",
+    "ceiling open orders 200",
+    ("count",),
+    "order",
+    sides=("buy", "sell"),
+    adds_up=True,
+    called="(open|resting|working|pending) (buy |sell )?orders?|orders (resting|open|at once)",
 )
 Measure(
     "ceiling entries",
@@ -42,12 +57,22 @@ Measure(
     "order",
     ("position",),
     single=True,
+    called="entry|adds",
 )
-Measure("ceiling order age", "ceiling order age 10m", ("seconds",), "market", single=True)
+Measure(
+    "ceiling order age",
+    "ceiling order age 10m",
+    ("seconds",),
+    "market",
+    single=True,
+    only=(None, "warn"),
+    called="cancel|unfilled|orders?",
+)
 
 
 class RequireWait(BaseControl):
     first_edition = SENTENCES
+    example = "require wait 30m after exit"
     kind: Literal["require.wait"] = "require.wait"
     seconds: Seconds
     after: Literal["exit", "entry", "loss", "same order", "reversing"]
@@ -56,6 +81,12 @@ class RequireWait(BaseControl):
     def reads(self) -> frozenset[Reading]:
         return frozenset({"fills"})
 
+    def level(self) -> int:
+        return -self.seconds
+
+    def family(self) -> tuple[Hashable, ...]:
+        return self.kind, self.after
+
     def text(self, currency: str) -> str:
         event = "before reversing" if self.after == "reversing" else f"after {self.after}"
         return f"require wait {duration_text(self.seconds)} {event}{scope_text(self.scope)}"
@@ -63,8 +94,12 @@ class RequireWait(BaseControl):
 
 class RequireAgent(BaseControl):
     first_edition = SENTENCES
+    example = "require agent newer than 60s"
     kind: Literal["require.agent"] = "require.agent"
     age_seconds: Seconds
+
+    def level(self) -> int:
+        return self.age_seconds
 
     def text(self, currency: str) -> str:
         return f"require agent newer than {duration_text(self.age_seconds)}"

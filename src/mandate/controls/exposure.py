@@ -1,6 +1,6 @@
 """Measures of what is held and on order."""
 
-from mandate.controls.limit import Measure
+from mandate.controls.measure import Measure
 
 Measure(
     "ceiling account",
@@ -8,6 +8,14 @@ Measure(
     ("money", "equity", "units"),
     "order",
     scoped=False,
+    adds_up=True,
+    instead={
+        "scope": "ceiling exposure",
+        "side": "ceiling exposure",
+        "window": "ceiling turnover",
+        "position": "ceiling position",
+    },
+    called="total|portfolio|capital|leverage|gross|invest(ed)?|deploy(ed)?",
 )
 Measure(
     "ceiling exposure",
@@ -15,12 +23,18 @@ Measure(
     ("money", "equity", "units"),
     "order",
     sides=("long", "short"),
+    adds_up=True,
+    takes=("above",),
+    whole="ceiling account",
+    part_of="ceiling account",
+    instead={"window": "ceiling turnover", "position": "ceiling position"},
 )
 Measure(
     "ceiling net exposure",
     "ceiling net exposure 20% of equity",
     ("money", "equity", "units"),
     "order",
+    called="net",
 )
 Measure(
     "ceiling position",
@@ -29,10 +43,25 @@ Measure(
     "order",
     sides=("long", "short"),
     single=True,
+    part_of="ceiling account",
+    instead={"each": "ceiling exposure", "above": "ceiling exposure", "window": "ceiling turnover"},
+    called="positions|holdings?|concentration",
 )
-Measure("ceiling instruments", "ceiling instruments 10", ("count",), "order")
 Measure(
-    "ceiling risk", "ceiling risk 2% of equity for each instrument", ("money", "equity"), "order"
+    "ceiling instruments",
+    "ceiling instruments 10",
+    ("count",),
+    "order",
+    adds_up=True,
+    called="(open )?(positions|holdings)|symbols|stocks|names|tickers|coins|pairs|open trades",
+)
+Measure(
+    "ceiling risk",
+    "ceiling risk 2% of equity for each instrument",
+    ("money", "equity"),
+    "order",
+    adds_up=True,
+    called="risking|heat",
 )
 Measure(
     "ceiling volatility",
@@ -40,6 +69,7 @@ Measure(
     ("money", "equity"),
     "order",
     reads=("facts",),
+    adds_up=True,
 )
 Measure(
     "floor cash",
@@ -48,6 +78,8 @@ Measure(
     "order",
     scoped=False,
     reads=("equity",),
+    takes=("negative",),
+    called="reserve|buffer",
 )
 Measure(
     "floor position",
@@ -55,10 +87,15 @@ Measure(
     ("money", "equity", "units"),
     "order",
     single=True,
+    binds_exits=True,
+    instead={"each": "floor exposure"},
+    called="keep|hold",
 )
 Measure(
     "floor exposure",
     "floor exposure 50% of equity for @core",
     ("money", "equity", "units"),
     "order",
+    binds_exits=True,
+    called="invest(ed)?",
 )

@@ -3,14 +3,16 @@
 Everything else reads limits in the one sentence form, which `FirstLimit.uniform` gives.
 """
 
-from typing import Literal
+from typing import Any, Literal
+
+from pydantic import ValidationError
 
 from mandate.controls.limit import Limit
-from mandate.controls.parts import BaseControl, Bound, Count, Period, Reading, Rolling, Scope
+from mandate.controls.parts import BaseControl, Bound, Count, Period, Reading, Rolling, Scope, Unit
 from mandate.editions import Frozen
 from mandate.numbers import NotNegative
 
-_UNITS = {"count": "count", "amount": "money", "percent": "percent"}
+_UNITS: dict[str, Unit] = {"count": "count", "amount": "money", "percent": "percent"}
 
 
 class Amount(Frozen):
@@ -28,12 +30,13 @@ class FirstLimit(BaseControl):
         fields = dict(self)
         direction, measure = fields.pop("kind").split(".")
         if "bound" in fields:
-            fields["bound"] = dict(fields["bound"])
+            fields["bound"] = Bound(**dict(fields["bound"]))
         for name in _UNITS.keys() & fields:
-            fields["bound"] = {"unit": _UNITS[name], "value": fields.pop(name)}
+            fields["bound"] = Bound(unit=_UNITS[name], value=fields.pop(name))
         if "period" in fields:
             fields["window"] = fields.pop("period")
-        return Limit.model_validate({"direction": direction, "measure": measure, **fields})
+        # Unchecked, since whatever edition 1 stored must still be read.
+        return Limit.model_construct(direction=direction, measure=measure, **fields)
 
     def reads(self) -> frozenset[Reading]:
         return self.uniform().reads()
@@ -98,3 +101,26 @@ class DrawdownCeiling(FirstLimit):
 class CashFloor(FirstLimit):
     kind: Literal["floor.cash"] = "floor.cash"
     amount: NotNegative
+
+
+_MODELS = {model.model_fields["kind"].default: model for model in FirstLimit.__subclasses__()}
+FIRST_MEASURES = {kind.partition(".")[2] for kind in _MODELS}
+
+
+def stored(limit: Limit) -> Limit | FirstLimit:
+    """A limit in the form that edition 1 gave it, if that edition could say it."""
+    model = _MODELS.get(f"{limit.direction}.{limit.measure}")
+    if model is None or (
+        limit.bound.unit == "units" and limit.measure not in ("position", "order")
+    ):
+        return limit
+    said: dict[str, Any] = dict.fromkeys(_UNITS, limit.bound.value)
+    said |= {"bound": dict(limit.bound), "scope": limit.scope, "line": limit.line}
+    said |= {"window": limit.window, "period": limit.window}
+    try:
+        first = model.model_validate(
+            {name: said[name] for name in said.keys() & model.model_fields}
+        )
+    except ValidationError:
+        return limit
+    return first if first.uniform() == limit else limit

@@ -2,80 +2,37 @@
 
     ceiling|floor [SIDE] MEASURE BOUND [WINDOW] [SCOPE] [when ...] [including exits] [then ...]
 
-Each family's file declares its measures. Syntax, diagnostics and comparisons follow from those.
+Each family's file declares its measures, and `sense.py` says which parts go together.
 """
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Hashable
+from decimal import Decimal
+from typing import Literal, Self
 
+from pydantic import model_validator
+
+from mandate.controls.measure import MEASURES, Direction, LimitSide, Measure
 from mandate.controls.parts import (
     BaseControl,
     Bound,
+    Condition,
+    Consequence,
     FactName,
     Reading,
+    Rolling,
     Scope,
-    Seconds,
     Since,
-    Unit,
     Window,
     is_calendar,
     scope_text,
     window_text,
 )
-from mandate.editions import SENTENCES, Frozen
+from mandate.controls.sense import flaw
+from mandate.editions import SENTENCES
 from mandate.numbers import Positive, money
 from mandate.signed import Flag
-from mandate.times import duration_text
 
-Direction = Literal["ceiling", "floor"]
-LimitSide = Literal["long", "short", "buy", "sell"]
-WindowKind = Literal["none", "calendar", "rolling", "since", "position", "row"]
-
-
-@dataclass(frozen=True)
-class Measure:
-    """What may be said of one quantity. `title` is its first words, such as `ceiling loss`."""
-
-    title: str
-    example: str
-    units: tuple[Unit, ...]
-    # What an order moves refuses that order. What the market or the clock moves trips the line.
-    moved_by: Literal["order", "market"]
-    windows: tuple[WindowKind, ...] = ("none",)
-    sides: tuple[LimitSide, ...] = ()
-    scoped: bool = True
-    # It is about one instrument or one order already, so `for each` adds nothing.
-    single: bool = False
-    reads: tuple[Reading, ...] = ()
-
-    def __post_init__(self) -> None:
-        MEASURES[self.title] = self
-
-
-MEASURES: dict[str, Measure] = {}
-
-
-class Condition(Frozen):
-    """`when drawdown above 10%`: one of the whole account's present figures against a bound."""
-
-    measure: Literal["equity", "drawdown", "loss", "profit"]
-    comparison: Literal["above", "below"]
-    bound: Bound
-    window: Window | None = None
-
-    def text(self, currency: str) -> str:
-        bound = self.bound.text(currency)
-        return f" when {self.measure} {self.comparison} {bound}{window_text(self.window)}"
-
-
-class Consequence(Frozen):
-    """`seconds` is how long a `pause` lasts."""
-
-    action: Literal["warn", "hold", "pause", "halt", "close"]
-    seconds: Seconds | None = None
-
-    def text(self) -> str:
-        return f" then {self.action}" + (f" {duration_text(self.seconds)}" if self.seconds else "")
+__all__ = ["MEASURES", "Condition", "Consequence", "Limit", "Measure"]
 
 
 class Limit(BaseControl):
@@ -99,6 +56,12 @@ class Limit(BaseControl):
     including_exits: Flag = False
     then: Consequence | None = None
 
+    @model_validator(mode="after")
+    def _has_a_meaning(self) -> Self:
+        if found := flaw(dict(self)):
+            raise ValueError(found.problem)
+        return self
+
     @property
     def title(self) -> str:
         return f"{self.direction} {self.measure}"
@@ -106,6 +69,58 @@ class Limit(BaseControl):
     @property
     def action(self) -> str | None:
         return self.then.action if self.then else None
+
+    def binds_exits(self) -> bool:
+        return self.action != "warn" and (self.including_exits or MEASURES[self.title].binds_exits)
+
+    def closes(self) -> bool:
+        return self.action == "close"
+
+    def grows_with_scope(self) -> bool:
+        measure = MEASURES[self.title]
+        apart = measure.single or self.window == "position" or self.each == "instrument"
+        return apart or measure.adds_up
+
+    def family(self) -> tuple[Hashable, ...]:
+        window = "rolling" if self._grows_with_window() else self.window
+        return self.title, self.bound.unit, self.side, window
+
+    def level(self) -> Decimal:
+        return self.bound.value if self.direction == "ceiling" else self.bound.value.copy_negate()
+
+    def covers(self, other: Self) -> bool:
+        # A whole is never less than a part of it. `for each sector` also refuses an unknown sector.
+        whole = self.each is None and MEASURES[self.title].adds_up
+        return (
+            self.level() <= other.level()
+            and (self.each == other.each or (whole and other.each == "instrument"))
+            and (not self.above or (other.above is not None and self.above.within(other.above)))
+            and (not self._grows_with_window() or _seconds(self.window) >= _seconds(other.window))
+            and self.daily_close <= other.daily_close
+            and (not self.up_to or (other.up_to is not None and self.up_to >= other.up_to))
+            and (not self.when or (other.when is not None and self.when.follows(other.when)))
+            and self.including_exits >= other.including_exits
+            and self._acts_as_strongly(other)
+        )
+
+    def _grows_with_window(self) -> bool:
+        return isinstance(self.window, Rolling) and MEASURES[self.title].adds_up
+
+    def _acts_as_strongly(self, other: Self) -> bool:
+        if other.action == "warn" or self.then == other.then:
+            return True
+        if self.action in ("warn", "hold") or other.action == "close":
+            return False
+        if other.action == "hold" or self.action == "halt":
+            return True
+        # What is left is how long a trip lasts. A plain one, as with `close`, ends with its
+        # calendar window or its position, and otherwise when an owner resumes.
+        if self.then and self.then.seconds:
+            if other.then:
+                return other.then.seconds is not None and self.then.seconds >= other.then.seconds
+            return is_calendar(self.window)
+        ends = is_calendar(self.window) or self.window == "position" or MEASURES[self.title].single
+        return other.action is None or not ends
 
     def reads(self) -> frozenset[Reading]:
         found = set(MEASURES[self.title].reads)
@@ -135,3 +150,7 @@ class Limit(BaseControl):
                 self.then.text() if self.then else "",
             )
         )
+
+
+def _seconds(window: Window | None) -> int:
+    return window.seconds if isinstance(window, Rolling) else 0

@@ -1,6 +1,6 @@
 """Measures that the market and the clock move. Passing the bound trips the line."""
 
-from mandate.controls.limit import Measure
+from mandate.controls.measure import Measure
 
 Measure(
     "ceiling loss",
@@ -9,6 +9,8 @@ Measure(
     "market",
     ("calendar", "rolling", "since", "position"),
     reads=("equity", "fills"),
+    instead={"count": "ceiling losses"},
+    called="los(e|es|ing|t|ses)|down",
 )
 Measure(
     "ceiling profit",
@@ -17,6 +19,7 @@ Measure(
     "market",
     ("calendar", "rolling", "since", "position"),
     reads=("equity", "fills"),
+    called="profits|gains?|making|made|winning|up",
 )
 Measure(
     "ceiling drawdown",
@@ -25,9 +28,17 @@ Measure(
     "market",
     ("none", "calendar", "rolling", "since", "position"),
     reads=("equity", "fills"),
+    takes=("peaks",),
+    called="draw down|dd|trailing( loss)?|(from|off|below) (the |its )?(peak|high)",
 )
 Measure(
-    "floor equity", "floor equity $90,000", ("money",), "market", scoped=False, reads=("equity",)
+    "floor equity",
+    "floor equity $90,000",
+    ("money",),
+    "market",
+    scoped=False,
+    reads=("equity",),
+    called="balance|account|nav",
 )
 Measure(
     "ceiling cash",
@@ -36,6 +47,8 @@ Measure(
     "market",
     scoped=False,
     reads=("equity",),
+    only=("warn",),
+    called="idle",
 )
 Measure(
     "ceiling stops",
@@ -44,6 +57,7 @@ Measure(
     "market",
     ("calendar", "rolling"),
     reads=("fills",),
+    called="stop ?(outs?|loss(es)?)|stopped out",
 )
 Measure(
     "ceiling losses",
@@ -52,5 +66,14 @@ Measure(
     "market",
     ("row", "calendar", "rolling"),
     reads=("fills",),
+    instead={"money": "ceiling loss", "percent": "ceiling loss"},
+    called="losing (trades|positions|streak)|losers",
 )
-Measure("ceiling position age", "ceiling position age 48h", ("seconds",), "market", single=True)
+Measure(
+    "ceiling position age",
+    "ceiling position age 48h",
+    ("seconds",),
+    "market",
+    single=True,
+    called="positions?|hold(ing)?|held",
+)

@@ -1,11 +1,14 @@
 """The parts that controls are made of. Like the controls, they are a stored format."""
 
+from collections.abc import Hashable
 from datetime import date
-from typing import Annotated, Literal
+from decimal import Decimal
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, StringConstraints
 
 from mandate.editions import Frozen
+from mandate.limits import MAX_SECONDS
 from mandate.numbers import Number, grouped, money, plain
 from mandate.signed import WHOLE
 from mandate.times import duration_text
@@ -15,7 +18,7 @@ MAX_ROLLING_SECONDS = 31 * 86400
 
 Period = Literal["day", "week", "month"]
 Count = Annotated[int, Field(ge=0, le=10**9), WHOLE]
-Seconds = Annotated[int, Field(ge=0, le=100 * 366 * 86400), WHOLE]
+Seconds = Annotated[int, Field(ge=0, le=MAX_SECONDS), WHOLE]
 Minute = Annotated[int, Field(ge=0, le=1440), WHOLE]
 # Sorted canonical symbols and lower-case `@groups`. `Mandate.members` gives the instruments.
 Names = tuple[Annotated[str, StringConstraints(pattern=r"^[!-~]{1,65}$")], ...]
@@ -27,16 +30,47 @@ Reading = Literal["marks", "equity", "fills", "calendar", "facts"]
 
 
 class BaseControl(Frozen):
+    """A control says here all that `check`, `diff` and the diagnostics need to know of it."""
+
+    # A line to copy from.
+    example: ClassVar[str]
     # Where the statement stands in its text. It is no part of the digest.
     line: Count = 0
 
     def reads(self) -> frozenset[Reading]:
         return frozenset()
 
+    def binds_exits(self) -> bool:
+        """Whether it can refuse or hold a reducing order."""
+        return False
+
+    def closes(self) -> bool:
+        """Whether it can have positions closed."""
+        return False
+
+    def grows_with_scope(self) -> bool:
+        """Whether it is at least as strict over more instruments."""
+        return True
+
+    def family(self) -> tuple[Hashable, ...]:
+        """Only controls of one family are compared."""
+        return (type(self),)
+
+    def level(self) -> Decimal | int | date:
+        """Within a family, lower is stricter."""
+        return 0
+
+    def covers(self, other: Self) -> bool:
+        """Whether, scopes aside, it refuses all that another of its family does."""
+        return self.level() <= other.level()  # type: ignore[operator]
+
 
 class Bound(Frozen):
     unit: Unit
     value: Number
+
+    def within(self, other: "Bound") -> bool:
+        return self.unit == other.unit and self.value <= other.value
 
     def text(self, currency: str) -> str:
         match self.unit:
@@ -68,6 +102,36 @@ class Since(Frozen):
 
 # `position` is `per position`, and `row` is `in a row`.
 Window = Literal["day", "week", "month", "position", "row"] | Rolling | Since
+WindowKind = Literal["none", "calendar", "rolling", "since", "position", "row"]
+
+
+class Condition(Frozen):
+    """`when drawdown above 10%`: one of the whole account's present figures against a bound."""
+
+    measure: Literal["equity", "drawdown", "loss", "profit"]
+    comparison: Literal["above", "below"]
+    bound: Bound
+    window: Window | None = None
+
+    def follows(self, other: "Condition") -> bool:
+        """Whether this holds whenever the other does."""
+        low, high = (self, other) if self.comparison == "above" else (other, self)
+        same = self.model_copy(update={"bound": other.bound}) == other
+        return same and low.bound.within(high.bound)
+
+    def text(self, currency: str) -> str:
+        bound = self.bound.text(currency)
+        return f" when {self.measure} {self.comparison} {bound}{window_text(self.window)}"
+
+
+class Consequence(Frozen):
+    """`seconds` is how long a `pause` lasts."""
+
+    action: Literal["warn", "hold", "pause", "halt", "close"]
+    seconds: Seconds | None = None
+
+    def text(self) -> str:
+        return f" then {self.action}" + (f" {duration_text(self.seconds)}" if self.seconds else "")
 
 
 class Span(Frozen):
@@ -80,6 +144,12 @@ class Span(Frozen):
 
 def is_calendar(window: Window | None) -> bool:
     return window in ("day", "week", "month")
+
+
+def window_kind(window: Window | None) -> WindowKind:
+    if isinstance(window, Rolling | Since):
+        return "rolling" if isinstance(window, Rolling) else "since"
+    return "calendar" if window in ("day", "week", "month") else window or "none"
 
 
 def scope_text(scope: Scope | None) -> str:
