@@ -7,7 +7,7 @@ from authority import InputError, Key, connect
 from authority.audit import restore, restoring
 from authority.gate.folder import open_store
 from tests.audit.forgery import saved
-from tests.serve.cluster import cluster, database  # noqa: F401
+from tests.store.cluster import cluster, database  # noqa: F401
 
 
 @pytest.fixture

@@ -3,9 +3,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.serve.cluster import cluster, database
 from tests.serve.servers import server_thread
 from tests.serve.sites import Site
+from tests.store.cluster import cluster, database
 
 __all__ = ["cluster", "database"]
 

@@ -19,7 +19,7 @@ from authority import (
 )
 from authority.gate.folder import open_store
 from tests.desk import buy
-from tests.serve.cluster import PASSWORD, sql
+from tests.store.cluster import PASSWORD, sql
 
 MANDATE = "ceiling account $8,000"
 

@@ -7,7 +7,7 @@ from authority.core.format.events import Amended, Enrolled
 from authority.log import checkpoints, envelopes
 from mandate import compile_mandate
 from tests.desk import buy
-from tests.log.forgery import append, cut, sql, stored
+from tests.gate.forgery import append, cut, sql, stored
 
 RAISE = "ceiling account $15,000"
 

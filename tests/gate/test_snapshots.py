@@ -6,7 +6,7 @@ from authority import DamagedLogError, Key
 from authority.gate import snapshots
 from authority.log import lines
 from tests.desk import buy
-from tests.log.forgery import append, sql, stored
+from tests.gate.forgery import append, sql, stored
 
 MANDATE = """\
 ceiling account $8,000

@@ -9,7 +9,7 @@ from authority.core.format import commands
 from authority.log import envelopes
 from mandate import compile_mandate
 from tests.desk import ROLES, buy
-from tests.log.forgery import stored
+from tests.gate.forgery import stored
 
 RAISE = "ceiling account $15,000"
 TWO = "ceiling account $8,000\nrequire 2 owners"

@@ -1,0 +1,3 @@
+from tests.store.cluster import cluster, database
+
+__all__ = ["cluster", "database"]
