@@ -174,3 +174,15 @@ def test_under_its_own_mandate_a_log_comes_out_the_same(run, make_desk, tmp_path
     done = run(f"whatif same {desk.export(tmp_path / 'log')} --json")
     assert (done.status, done.json["changed"]) == (0, [])
     assert min(done.json[outcome] for outcome in ("accepted", "refused", "held")) > 0
+
+
+def test_a_backtest_counts_what_the_file_states(backtest):
+    trades = (
+        "time,Paper,side,quantity,price,amount\n2026-03-09 10:00,ABCL,buy,100,650,650\n"
+        "2026-03-09 11:00,ABC 4/17/2026 Call 210,buy,30,4,12000\n"
+        "2026-03-09 12:00,SOLUSDT,buy,1,100,100\n"
+    )
+    mandate = WIDE + "ceiling order $1,000\ndeny SOLUSDT"
+    done = backtest(mandate, "--json --columns symbol=Paper,fee=", trades)
+    assert changed(done) == {3: ("ceiling.order", "2"), 4: ("deny.symbol", "0")}
+    assert "FIELD=NAME" in backtest(mandate, "--columns Paper", trades).err

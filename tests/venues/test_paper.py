@@ -149,3 +149,9 @@ def test_a_price_file_that_cannot_be_read_names_the_line(tmp_path, content, word
 def test_a_mistyped_price_is_refused(text):
     with pytest.raises(InputError, match="is not a price"):
         typed_price(text)
+
+
+@pytest.mark.parametrize("total", ["Total,130", "TOTAL:,130", "Grand Total,", "Sum,130"])
+def test_a_price_files_total_is_no_instrument(tmp_path, total):
+    (step,) = steps(tmp_path, f"symbol,price\nNVDA,120\nSUM,10\n{total}\n")
+    assert [each.symbol for each in step] == ["NVDA", "SUM"]

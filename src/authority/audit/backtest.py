@@ -4,6 +4,7 @@ Each trade is taken as an agent's limit order at its own price, which is also th
 from then on, and as filled at once.
 """
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal, localcontext
@@ -16,11 +17,13 @@ from authority.core.charter.roster import Member
 from authority.core.format import events as e
 from authority.core.format.commands import Order, Position
 from mandate import controls as c
-from mandate.compiled import Mandate
+from mandate.compiled import Instrument, Mandate
 from mandate.numbers import ARITHMETIC, grouped
+from mandate.symbols import squashed
 
 _TRADER = Member("agent", "agent", "0" * 64, None, 1)
 _LISTED = 10
+_FUTURE = re.compile(r"\w{1,4}(?:[FGHJKMNQUVXZ]\d\d?|\.\d\d\.\d\d|/[A-Z]{3}\d\d)").fullmatch
 _NEEDS_CASH = "the file does not say what the account was worth: give --cash"
 _NOT_IN_A_FILE: dict[type, str] = {
     c.DenyMarket: "the file does not say which orders had a limit",
@@ -46,6 +49,32 @@ class Backtest:
     unjudged: tuple[Unjudged, ...]
 
 
+def as_counted(mandate: Mandate, trades: Sequence[Trade]) -> list[Trade]:
+    """The trades with pence as pounds, and each symbol as the mandate spells it."""
+    spellings = {squashed(symbol): symbol for symbol in sorted(mandate.symbols)}
+    counted = []
+    for trade in trades:
+        if trade.currency == "GBX" and "GBX" not in mandate.currencies:
+            price, fee = (each.scaleb(-2, ARITHMETIC) for each in (trade.price, trade.fee))
+            trade = replace(trade, price=price, fee=fee, currency="GBP")
+        if trade.symbol not in mandate.symbols:
+            trade = replace(trade, symbol=spellings.get(squashed(trade.symbol), trade.symbol))
+        counted.append(trade)
+    return counted
+
+
+def _instruments(mandate: Mandate, trades: Sequence[Trade]) -> tuple[Instrument, ...]:
+    """The mandate's instruments, with the file's multiplier where the mandate states none."""
+    declared = {each.symbol: each for each in mandate.instruments}
+    for trade in trades:
+        symbol = mandate.resolve(trade.symbol)
+        if trade.multiplier and trade.multiplier != 1:
+            known = declared.get(symbol) or Instrument(symbol=symbol)
+            size = known.multiplier or trade.multiplier
+            declared[symbol] = known.model_copy(update={"multiplier": size})
+    return tuple(declared.values())
+
+
 def backtest(
     mandate: Mandate,
     trades: Sequence[Trade],
@@ -63,10 +92,11 @@ def backtest(
     # Not validated again, since even `ceiling account` may be among those left out.
     fields = {name: getattr(mandate, name) for name in Mandate.model_fields}
     fields["controls"] = kept
+    fields["instruments"] = _instruments(mandate, trades)
     judging = Mandate.model_construct(**fields)
     found = rejudge(judging, _facts(judging, trades, cash, positions))
     with localcontext(ARITHMETIC):
-        notes = (*_shorts(mandate, trades, positions), *_assumptions(judging, trades))
+        notes = (*_shorts(mandate, trades, positions), *_assumptions(mandate, judging, trades))
     return Backtest(replace(found, notes=(*found.notes, *notes)), unjudged)
 
 
@@ -142,7 +172,7 @@ def _shorts(
         )
 
 
-def _assumptions(mandate: Mandate, trades: Sequence[Trade]) -> Iterator[str]:
+def _assumptions(written: Mandate, mandate: Mandate, trades: Sequence[Trade]) -> Iterator[str]:
     yield "A position is valued at the price of the file's latest trade in it."
     kinds = {type(control) for control in mandate.controls}
     if kinds & {c.LossCeiling, c.DrawdownCeiling}:
@@ -164,12 +194,22 @@ def _assumptions(mandate: Mandate, trades: Sequence[Trade]) -> Iterator[str]:
     lines = {
         f"`instrument {trade.symbol} multiplier {grouped(trade.multiplier)}`"
         for trade in trades
-        if trade.multiplier and trade.multiplier != mandate.multiplier(trade.symbol)
+        if trade.multiplier and trade.multiplier != written.multiplier(trade.symbol)
     }
     if lines:
         yield (
-            "Values use the mandate's multipliers, and the file has others. For the real values"
-            f" add {_some(sorted(lines))}."
+            "Values use the file's multiplier only where the mandate states none, and a gate knows"
+            f" only the mandate's. Before you trade, write {_some(sorted(lines))}."
+        )
+    unsized = {
+        trade.symbol
+        for trade in trades
+        if _FUTURE(trade.symbol) and not trade.multiplier and not mandate.instrument(trade.symbol)
+    }
+    if unsized:
+        yield (
+            f"Neither file nor mandate has a multiplier for {_some(sorted(unsized))}, so it is 1."
+            " For a future, add a line such as `instrument ESZ6 multiplier 50`."
         )
 
 

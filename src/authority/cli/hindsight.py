@@ -1,5 +1,6 @@
 """Commands that try a mandate on the past: a log's orders, or a broker's trades."""
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
@@ -51,12 +52,13 @@ def whatif(
     epilog=examples(
         "authority backtest my.mandate trades.csv",
         "authority backtest my.mandate trades.csv --cash 20000 --position NVDA=100 --dates dmy",
+        'authority backtest my.mandate trades.csv --columns "symbol=Code,quantity=Units held"',
     ),
 )
 def backtest(
     mandate_file: MandateFile,
     trades: Annotated[
-        str, typer.Argument(help="A table, an Interactive Brokers CSV, or Alpaca or ccxt JSON.")
+        str, typer.Argument(help="A broker's export or a table: CSV, JSON or a Flex query.")
     ],
     cash: Annotated[
         str | None, typer.Option(metavar="N", help="The cash before the first trade.")
@@ -75,17 +77,20 @@ def backtest(
     decimal: Annotated[
         str | None, typer.Option(metavar="point|comma", help="How to read 1.234.")
     ] = None,
+    columns: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FIELD=NAME,...", help="Which column holds what, as in symbol=Code."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Show which of your past trades a mandate would have refused."""
-    from authority.audit.backtest import backtest
+    from authority.audit.backtest import as_counted, backtest
 
     mandate = _compiled(mandate_file)
-    file = _trades(trades, timezone or mandate.timezone, dates, decimal)
-    opening = _opening(cash, position or (), file.trades, mandate)
-    result = backtest(
-        mandate, file.trades, None if cash is None else opening.cash, opening.positions
-    )
+    file = _trades(trades, timezone or mandate.timezone, dates, decimal, columns or ())
+    counted = as_counted(mandate, file.trades)
+    opening = _opening(cash, position or (), counted, mandate)
+    result = backtest(mandate, counted, None if cash is None else opening.cash, opening.positions)
     found, notes = result.found, (*result.found.notes, *file.notes)
     if as_json:
         rest = {
@@ -116,7 +121,9 @@ def _compiled(path: str) -> "Mandate":
     return compile_mandate(read_text(path), name=path)
 
 
-def _trades(path: str, timezone: str, dates: str | None, decimal: str | None) -> "TradeFile":
+def _trades(
+    path: str, timezone: str, dates: str | None, decimal: str | None, columns: Sequence[str]
+) -> "TradeFile":
     from authority.audit.trades import read_trades
     from mandate.times import zone, zone_names
 
@@ -124,8 +131,15 @@ def _trades(path: str, timezone: str, dates: str | None, decimal: str | None) ->
         local = zone(zone_names().get(timezone.lower(), timezone))
     except ValueError as error:
         raise InputError(f"--timezone: {error}") from None
+    named = {}
+    # A column's name may hold a comma, so only one before `FIELD=` separates.
+    for pair in (each for given in columns for each in re.split(r",(?=\s*\w+\s*=)", given)):
+        field, equals, name = pair.partition("=")
+        if not equals:
+            raise InputError(f"--columns {pair}: write FIELD=NAME, as in symbol=Code")
+        named[field.strip().lower()] = name.strip()
     # The reader refuses any other word.
-    return read_trades(path, timezone=local, dates=dates, decimal=decimal)  # type: ignore[arg-type]
+    return read_trades(path, timezone=local, dates=dates, decimal=decimal, columns=named)  # type: ignore[arg-type]
 
 
 def _opening(

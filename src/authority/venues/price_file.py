@@ -13,6 +13,7 @@ from typing import Annotated
 from pydantic import BaseModel, StringConstraints
 from pydantic_core import to_json
 
+from authority import sheets
 from authority.errors import InputError, describe
 from authority.venues.reporting import log
 from mandate.files import FileError, read_text
@@ -28,10 +29,8 @@ _COLUMNS = {
     "currency": ("currency",),
 }
 _NUMBERS = ("price", "size", "multiplier")
-_SPACING = re.compile(r"^\s+|\s+$|(?<=[0-9])\s(?=[0-9]{3}\b)")
-_GROUPED = re.compile(r"[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?").fullmatch
-_EITHER_WAY = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}").fullmatch
-_DECIMAL_COMMA = re.compile(r"([0-9]+|[1-9][0-9]{0,2}(\.[0-9]{3})+),[0-9]+").fullmatch
+_HEADER_WITHIN_LINES = 100
+_TOTAL = re.compile(rf"(?:{sheets.TOTAL}):?", re.IGNORECASE).fullmatch
 
 
 class PaperPrice(BaseModel):
@@ -107,16 +106,17 @@ def read_prices(path: Path) -> list[list[PaperPrice]]:
 
 
 def _rows(text: str) -> Iterator[PaperPrice]:
-    for delimiter in ",;\t|":
-        reader = csv.reader(io.StringIO(text, None), delimiter=delimiter, skipinitialspace=True)
-        header = next((row for row in reader if {"symbol", "price"} <= _places(row).keys()), None)
-        if header:
-            break
-    else:
+    lines = text.split("\n")
+    delimiter = sheets.find_delimiter(lines[:_HEADER_WITHIN_LINES], lambda row: len(_places(row)))
+    reader = csv.reader(io.StringIO(text, None), delimiter=delimiter, skipinitialspace=True)
+    header = next((row for row in reader if {"symbol", "price"} <= _places(row).keys()), None)
+    if not header:
         raise ValueError("no row names the columns: start the file with the line symbol,price")
     places = _places(header)
     for row in reader:
-        if not "".join(row).strip() or row[0].startswith("#") or row == header:
+        first = next(filter(None, map(str.strip, row)), "")
+        # SUM in capitals is a listed symbol.
+        if not first or first[0] == "#" or row == header or (_TOTAL(first) and first != "SUM"):
             continue
         try:
             if "".join(row[len(header) :]).strip():
@@ -141,14 +141,15 @@ def _price(cells: dict[str, str], *, commas_are_points: bool) -> PaperPrice:
     fields = {name: cell.strip() for name, cell in cells.items() if cell.strip()}
     for name in _NUMBERS:
         if name in fields:
-            fields[name] = _digits(_SPACING.sub("", fields[name].strip("$€£")), commas_are_points)
+            fields[name] = _digits(fields[name].strip("$€£").strip(), commas_are_points)
     return PaperPrice.model_validate(fields)
 
 
 def _digits(text: str, commas_are_points: bool) -> str:
     # Spreadsheets separate cells with semicolons where the comma is the decimal mark.
-    if commas_are_points and _EITHER_WAY(text):
+    found = sheets.readings(text)
+    if not commas_are_points:
+        return f"{found['point']:f}" if "point" in found else text
+    if len(set(found.values())) > 1:
         raise ValueError(f"{text} could mean two things: drop the separator or add a decimal place")
-    if commas_are_points and _DECIMAL_COMMA(text):
-        return text.replace(".", "").replace(",", ".")
-    return text.replace(",", "") if _GROUPED(text) else text
+    return next((f"{value:f}" for value in found.values()), text)

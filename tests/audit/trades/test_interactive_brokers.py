@@ -118,4 +118,6 @@ def test_files_that_lack_something(refusal):
     assert "this BOF has no EOF" in refusal(whole[: whole.index('"EOS","TRNT"')])
     assert "line 8: no column for price" in refusal(whole.replace("TradePrice", "Other"))
     assert "no section of trades" in refusal("ClientAccountID,Symbol,Quantity\nU1,NVDA,3\n")
-    assert "the Flex query, as CSV" in refusal('<FlexQueryResponse queryName="x">')
+    assert "not a whole Flex query" in refusal('<FlexQueryResponse queryName="x">')
+    entities = '<!DOCTYPE a [<!ENTITY b "c">]><FlexQueryResponse>&b;</FlexQueryResponse>'
+    assert "not a whole Flex query" in refusal(entities)

@@ -97,7 +97,7 @@ REFUSED = {
     "no trades": (HEAD + "Total,,,0,,\n", "no trades in the file (line 2: a total)"),
     "no price": (CLEAN.replace("price", "cost"), "line 1: no column for price among 'time'"),
     "price in cents": (CLEAN.replace("price", "price (cents)"), "no column for price"),
-    "two prices": (CLEAN.replace("fee", "Fill Price"), "'price' and 'Fill Price' could both be"),
+    "two prices": (CLEAN.replace("fee", "Unit Price"), "'price' and 'Unit Price' could both be"),
     "no sides": (CLEAN.replace("side", "x"), "line 2: no side column"),
     "an exponent is no sign": (
         CLEAN.replace("side", "x").replace(",200,", ",2e-05,"),
@@ -105,7 +105,6 @@ REFUSED = {
     ),
     "unknown side": (CLEAN.replace("sell", "hold"), "line 3, column 'side', value 'hold'"),
     "negative buy": (CLEAN.replace(",1200,", ",-1200,"), "a buy with a negative quantity"),
-    "zero quantity": (CLEAN.replace(",200,", ",0,"), "the quantity is zero"),
     "zero price": (CLEAN.replace("118.50", "0"), "a price must be above zero"),
     "money as quantity": (CLEAN.replace(",200,", ",$200,"), "not a count of the symbol"),
     "bare thousands": (CLEAN.replace("1200.50", "1,200.50"), "line 3: 7 cells under a header of 6"),
@@ -183,3 +182,37 @@ def test_assumptions_are_noted(read):
         "'amount' was read as the quantity, not as money",
         "the trades of 2 accounts were read as one account's",
     )
+
+
+def with_columns(names, cells, row=BUY):
+    return f"{HEAD.strip()},{names}\n{row.strip()},{cells}"
+
+
+@pytest.mark.parametrize("amount", ["150000", "14220000", "71100", "$1422"])
+def test_an_amount_that_does_not_add_up_is_an_error(read, refusal, amount):
+    assert "not quantity times price" in refusal(with_columns("amount", amount))
+    assert len(read(with_columns("amount", amount), columns={"amount": ""}).trades) == 1
+
+
+def test_an_option_is_never_read_as_its_stock(refusal):
+    assert "an option without its expiry" in refusal(with_columns("asset class", "OPT"))
+
+
+def test_a_row_that_moves_no_units_is_listed(read):
+    file = read(CLEAN.replace(",200,", ",0,") + "2026-03-17,NVDA,Bonus,,,")
+    assert reasons(file) == {3: "it moves no units", 4: "not a trade: 'Bonus'"}
+
+
+@pytest.mark.parametrize(("action", "side"), [("Open", "buy"), ("Close", "sell"), ("Sell", "sell")])
+def test_long_names_a_position_and_not_a_side(read, action, side):
+    assert read(with_columns("action", action, BUY.replace("buy", "Long"))).trades[0].side == side
+
+
+def test_any_other_layout_can_be_mapped(read, refusal):
+    text = "Kiedy;Co;Jak;Ile;Po\n2026-03-13 09:30;NVDA;nabycie;2;118,5\n2026-03-14;NVDA;dar;1;1"
+    columns = {"time": "Kiedy", "symbol": "co", "side": "Jak", "quantity": "Ile", "price": "Po"}
+    assert "--columns" in refusal(text) and "not a side" in refusal(text, columns=columns)
+    file = read(text, columns=columns | {"buy": "nabycie|zakup", "skip": "dar"})
+    assert spelt(file) == ["03-13 13:30:00 buy 2 NVDA at 118.5 fee 0"]
+    assert "no column for fee" in refusal(CLEAN, columns={"fee": "Levy"})
+    assert "columns must be among" in refusal(CLEAN, columns={"colour": "x"})

@@ -2,34 +2,32 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from decimal import Decimal
 from typing import NamedTuple
+
+from babel.numbers import list_currencies
 
 from authority.audit.trades.findings import Findings, quoted
 from authority.audit.trades.model import DecimalMark
 from authority.audit.trades.rows import Cell, RowError
+from authority.audit.trades.vocabulary import WORDS
+from authority.sheets import readings
 from mandate.numbers import ARITHMETIC, PLACES, WHOLE_DIGITS, plain
 
 # A dollar or yen sign belongs to several currencies, so it names none.
 SIGNS = {"$": "$", "¥": "$", "US$": "USD", "€": "EUR", "£": "GBP", "₹": "INR", "C$": "CAD"}
 SIGNS |= {"CA$": "CAD", "A$": "AUD", "AU$": "AUD", "HK$": "HKD", "R$": "BRL", "GBp": "GBX"}
-_UNIT = "|".join(map(re.escape, SIGNS)) + "|[A-Z]{3,10}"
+SIGNS |= {"p": "GBX", "pence": "GBX", "zł": "PLN", "円": "JPY", "kr": "$"}
+_CURRENCIES = {*list_currencies(), *WORDS["quotes"], "GBX", "CNH"}
+_BLANKS = {"", "-", "--", "\u2013", "\u2014", "$-", "n/a", "na", "none", "null", "nan"}
+_UNIT = "|".join(map(re.escape, SIGNS)) + "|[A-Z]{2,10}"
 _SHAPE = re.compile(
-    rf"""(?P<a>[-+(])?\ ?(?P<before>{_UNIT})?\ *(?P<b>[-+(])?\ ?
+    rf"""@?(?P<a>[-+(])?\ ?(?P<before>{_UNIT})?\ *(?P<b>[-+(])?\ ?
     (?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?P<exponent>[eE][-+]?[0-9]{{1,3}})?
     \ ?(?P<c>[-)])?\ ?(?P<after>{_UNIT})?(?P<d>\))?""",
     re.VERBOSE,
 ).fullmatch
-# The second grouping is the Indian one: 12,34,567.
-_GROUPED = r"[1-9][0-9]{{0,2}}(?:[{0}' ][0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}}"
-_WRITTEN = {
-    "point": re.compile(rf"(?:[0-9]*|{_GROUPED.format(',')})(?:\.[0-9]*)?").fullmatch,
-    "comma": re.compile(r"(?:[0-9]*|[1-9][0-9]{0,2}(?:[.' ][0-9]{3})+)(?:,[0-9]+)?").fullmatch,
-}
-_TO_PLAIN = {
-    "point": str.maketrans("", "", ",' "),
-    "comma": str.maketrans(",", ".", ".' "),
-}
 _LOOK_ALIKES = str.maketrans("\u2212\u2013\u2019\u00a0\u202f\u2009", "--'   ")
 _SIGN_PATTERNS = {"": 1, "+": 1, "-": -1, "()": -1}
 _FINEST = Decimal(1).scaleb(-PLACES, ARITHMETIC)
@@ -54,6 +52,16 @@ def _shape(text: str) -> re.Match[str] | None:
 
 def is_number(text: str) -> bool:
     return _shape(text) is not None
+
+
+def is_blank(text: str) -> bool:
+    return text.lower().replace(" ", "") in _BLANKS
+
+
+def currency_of(text: str, *, surely: bool = False) -> str:
+    """The currency that a sign or a known code names. `surely` takes an unknown code too."""
+    code = SIGNS.get(text, text.upper())
+    return code if code in _CURRENCIES or code == "$" or (surely and code.isalnum()) else ""
 
 
 def bounded(value: Decimal, cell: Cell) -> Decimal:
@@ -84,11 +92,18 @@ class Amounts:
         # The first clear value settles it. `read` refuses any later one that disagrees.
         for row, cell in cells:
             shape = None if isinstance(cell.text, JsonNumber) else _shape(cell.text)
-            marks = [mark for mark, fits in _WRITTEN.items() if shape and fits(shape["digits"])]
+            marks = list(readings(shape["digits"])) if shape else []
             if len(marks) == 1:
                 self._mark = marks[0]
                 self._because = f"{self._findings.at(row)} has {quoted(cell.text)}"
                 return
+
+    def optional(self, row: int, cell: Cell | None) -> Amount:
+        """Zero for a cell that is absent or holds no number."""
+        with suppress(RowError):
+            if cell and cell.text:
+                return self.read(row, cell)
+        return Amount(Decimal(0), "")
 
     def read(self, row: int, cell: Cell) -> Amount:
         shape = _shape(cell.text)
@@ -98,23 +113,23 @@ class Amounts:
             raise RowError(f"{cause}: write a number such as 120 or 118.50", cell)
         digits = shape["digits"]
         if not digits.isdigit():
-            digits = digits.translate(_TO_PLAIN[self._mark_of(digits, cell)])
+            digits = f"{readings(digits)[self._mark_of(digits, cell)]:f}"
         minus = "-" if _SIGN_PATTERNS[marks] < 0 else ""
         exact = Decimal(minus + digits + (shape["exponent"] or ""))
         value = bounded(exact, cell)
         if value != exact:
             self._findings.note(f"numbers were rounded to {PLACES} decimal places", row)
         unit = shape["before"] or shape["after"] or ""
-        if unit in ("", "$", "¥"):
+        if unit in ("", "$", "¥", "kr"):
             unit = cell.unit or unit
         return Amount(value, SIGNS.get(unit, unit.upper()))
 
     def _mark_of(self, digits: str, cell: Cell) -> str:
+        marks = list(readings(digits))
         if isinstance(cell.text, JsonNumber):
             return "point"
-        if self._mark and _WRITTEN[self._mark](digits):
-            return self._mark
-        marks = [mark for mark, fits in _WRITTEN.items() if fits(digits)]
+        if self._mark in marks:
+            return str(self._mark)
         if not marks:
             raise RowError("its digits are grouped wrongly: write 1200.50 or 1,200.50", cell)
         if self._mark:

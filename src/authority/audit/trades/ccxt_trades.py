@@ -17,7 +17,7 @@ def read_ccxt(items: list[tuple[int, Item]], findings: Findings) -> list[Row]:
     traded = {item["order"] for _, item in items if isinstance(item.get("order"), str)}
     for number, item in items:
         try:
-            cells = {name: cell(item, name) for name in ("symbol", "side", "price", "cost")}
+            cells = {name: cell(item, name) for name in ("symbol", "side", "price")}
             cells["time"] = cell(item, "timestamp", "datetime")
             cells |= {"quantity": cell(item, "amount"), "execution": cell(item, "id")}
             if "filled" in item:
@@ -30,7 +30,7 @@ def read_ccxt(items: list[tuple[int, Item]], findings: Findings) -> list[Row]:
                     findings.skip(number, "an order with nothing filled")
                     continue
                 findings.note("a filled order was read as one trade, at its average price")
-            rows.append(Row(number, cells, _fees(item)))
+            rows.append(Row(number, cells, _fees(item), {"amount": [cell(item, "cost")]}))
         except RowError as error:
             findings.fault(number, error)
     return rows

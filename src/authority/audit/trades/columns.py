@@ -1,87 +1,26 @@
 """Which column holds what, by the names in a header."""
 
 import re
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from unicodedata import normalize
 
-from authority.audit.trades.amounts import SIGNS
+from authority.audit.trades.amounts import currency_of
 from authority.audit.trades.findings import quoted
 from authority.audit.trades.rows import Cell, Row, RowError
+from authority.audit.trades.vocabulary import LAYOUTS, NAMES, UNFILLED, key, meaning
 from authority.audit.trades.zones import is_zone
 
-# For each field, ranks of names. Only the best rank in a header is read. Columns of one rank must
-# agree in every row, except fees, which add up.
-NAMES = {
-    "time": (
-        """executiontime exectime executedat executiondatetime filltime filledtime filledat
-        tradedatetime tradedat transactiontime transacttime""",
-        "datetime dateandtime",
-        "timestamp ts",
-        "tradetime",
-        "time timeofday when uhrzeit zeit heure hora",
-        "createdat created",
-    ),
-    "date": (
-        "tradedate executiondate execdate filldate transactiondate",
-        "date activitydate rundate day datum fecha",
-    ),
-    "zone": ("timezone tz zone",),
-    "symbol": (
-        "symbol ticker tickersymbol tradingsymbol stocksymbol sym pair tradingpair",
-        "instrument contract security stock market product asset coin symbole simbolo wertpapier",
-    ),
-    "side": (
-        "side buysell buyorsell bs tradeside orderside",
-        "action direction transcode seite richtung kaufverkauf sens",
-        "type tradetype transactiontype transaction activity operation typ",
-    ),
-    "quantity": (
-        """filledqty filledquantity fillqty fillquantity executedqty executedquantity execqty
-        quantityfilled qtyfilled filledsize lastqty""",
-        """quantity qty shares units contracts noofshares numberofshares tradequantity menge anzahl
-        stuck stuckzahl quantite cantidad""",
-        "size filled executed",
-        "amount volume vol",
-    ),
-    "price": (
-        """price tradeprice tprice fillprice filledprice executionprice execprice executedprice
-        avgprice averageprice avgfillprice averagefillprice filledavgprice priceshare pricepershare
-        shareprice unitprice priceperunit px lastpx fillpx avgpx preis kurs prix precio""",
-    ),
-    "fee": (
-        "totalfee totalfees",
-        """fee fees commission commissions comm ibcommission commfee feescomm commissionfees
-        commissionsfees commissionandfees commissionsandfees feesandcommissions feeamount feecost
-        tradingfee tradingfees transactionfee transactionfees brokerage regfee regfees secfee
-        exchangefee exchangefees clearingfee clearingfees otherfees miscfees taxes gebuhr gebuhren
-        gebuehr gebuehren provision frais comision commin""",
-    ),
-    "fee_currency": (
-        """feecurrency feeccy feeasset feecoin commissioncurrency commissionasset
-        ibcommissioncurrency""",
-    ),
-    "currency": ("currencyprimary pricecurrency tradecurrency", "currency ccy wahrung devise"),
-    "multiplier": ("multiplier mult contractmultiplier contractsize",),
-    "status": ("status orderstatus",),
-    "execution": ("ibexecid executionid execid fillid",),
-    "trade": ("tradeid",),
-    "transaction": ("transactionid",),
-    "cancels_trade": ("origtradeid",),
-    "cancels_transaction": ("origtransactionid",),
-    "account": ("clientaccountid accountid accountnumber account",),
-    "kind": ("transactiontype",),
-    "level": ("levelofdetail datadiscriminator",),
-}
 _MEANINGS: dict[str, list[tuple[str, int]]] = {}
 for _field, _ranks in NAMES.items():
     for _rank, _names in enumerate(_ranks):
         for _name in _names.split():
-            _MEANINGS.setdefault(_name, []).append((_field, _rank))
+            _MEANINGS.setdefault(key(_name), []).append((_field, _rank))
 
-_WITH_UNIT = re.compile(r"(.+?)(?: ?[(\[]([^()\[\]]+)[)\]]|[ _]([^ _]+))").fullmatch
-_CURRENCY = re.compile(r"USD[TC]?|EUR|GB[PX]|JPY|CHF|CAD|AUD|NZD|HKD|SGD|INR|CNY|[SND][EOK]K|BTC")
+_WITH_UNIT = re.compile(r"(.+?)(?: ?[(\[]([^()\[\]]+)[)\]]|(?: in)?[ _]([^ _()]+))").fullmatch
+_MONEY = ("price", "fee", "amount")
+_MANY = ("side", "amount", "about")
 
 
 class Column(NamedTuple):
@@ -90,74 +29,135 @@ class Column(NamedTuple):
     unit: str
 
 
-def key(name: str) -> str:
-    """A name without case, accents, spaces and punctuation."""
-    return re.sub(r"[^a-z0-9%]", "", unicodedata.normalize("NFKD", name[:80]).lower())
-
-
 @lru_cache(maxsize=1024)
 def _meanings(name: str) -> tuple[list[tuple[str, int]], str]:
     """The fields that a name can stand for, and the currency or zone that it states."""
-    parts = _WITH_UNIT(name)
-    if parts:
+    if parts := _WITH_UNIT(normalize("NFKC", name)):
         unit = (parts[2] or parts[3]).strip()
         meanings = _MEANINGS.get(key(parts[1]), [])
-        field = meanings[0][0] if meanings else None
-        if field in ("price", "fee") and (unit in SIGNS or _CURRENCY.fullmatch(unit.upper())):
+        fields = {field for field, _ in meanings}
+        if fields.intersection(_MONEY) and currency_of(unit):
+            return [each for each in meanings if each[0] in _MONEY], currency_of(unit)
+        if fields & {"time", "date", "close_time"} and is_zone(unit):
             return meanings, unit
-        if field in ("time", "date") and is_zone(unit):
-            return meanings, unit
-        if field in ("time", "date") and unit.lower() in ("s", "ms", "local"):
+        if fields & {"time", "date"} and unit.lower() in ("s", "ms", "local"):
             return meanings, ""
     return _MEANINGS.get(key(name), []), ""
 
 
 class Header:
-    """The columns of a header row, by field."""
+    """The columns of a header row, by field. `own` has the names that the user gave."""
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self.names = names
-        self.columns: dict[str, list[Column]] = {}
-        self.ranks: dict[str, int] = {}
+    def __init__(self, names: Sequence[str], own: Mapping[str, str]) -> None:
+        self.names, self.own = names, own
+        self._keys = keys = list(map(key, names))
+        known = (each for each in LAYOUTS if set(each["when"].split()) <= set(keys))
+        self.layout: dict[str, Any] = next(known, {})
+        given = {f: key(n) for f, n in (self.layout.get("columns", {}) | dict(own)).items()}
+        found: dict[str, list[tuple[int, Column]]] = {}
         for place, name in enumerate(names):
             meanings, unit = _meanings(name[:80])
-            for field, rank in meanings:
-                if rank < self.ranks.get(field, len(NAMES[field])):
-                    self.ranks[field], self.columns[field] = rank, []
-                if rank == self.ranks[field]:
-                    self.columns[field].append(Column(place, name, unit))
+            named = [(f, 0) for f, n in given.items() if n and n == keys[place] and f in NAMES]
+            for field, rank in named or [each for each in meanings if each[0] not in given]:
+                found.setdefault(field, []).append((rank, Column(place, name, unit)))
+        self.columns = {
+            field: [
+                each for rank, each in sorted(ranked) if field in _MANY or rank == min(ranked)[0]
+            ]
+            for field, ranked in found.items()
+        }
+        columns = self.columns
+        counts = columns.get("quantity", [])
+        for field in ("amount", "symbol"):
+            columns[field] = [each for each in columns.get(field, []) if each not in counts]
+        # A position's row may name its opening and its closing alike: Time, Price, Time, Price.
+        for field in ("time", "price"):
+            same = columns.get(field, [])
+            repeated = len(same) == 2 and same[0].name == same[1].name
+            if repeated and (field == "time" or "close_time" in columns):
+                columns[f"close_{field}"] = [same.pop()]
+        self.columns = {field: each for field, each in columns.items() if each}
+        self.is_round_trip = {"close_time", "close_price"} <= self.columns.keys()
+        money = (each for field in _MONEY for each in columns.get(field, ()))
+        self._units = {each.place: self._unit_place(each.place) for each in money}
+
+    def _unit_place(self, place: int) -> int | None:
+        """The column with this one's currency: `Currency (Total)`, or the next if unnamed."""
+        keys, name = self._keys, self._keys[place]
+        for other in (f"currency{name}", f"{name}currency", f"{name}ccy"):
+            if other in keys:
+                return keys.index(other)
+        shared = [each.place for each in self.columns.get("currency", ())]
+        is_next = keys[place + 1 : place + 2] == [""] or (place + 1 in shared and len(shared) > 1)
+        return place + 1 if is_next else None
 
     def missing(self) -> list[str]:
         found = {"time" if field == "date" else field for field in self.columns}
-        return [field for field in ("time", "symbol", "quantity", "price") if field not in found]
+        needed = ["time", "symbol", "quantity", "price"]
+        if "close_price" in found and re.match("entry|open", key(self.text("price", self.names))):
+            needed.append("close_time")
+        needed += [field for field, name in self.own.items() if name and field in NAMES]
+        return [f for f in dict.fromkeys(needed) if f not in found and f not in self.columns]
 
     def lack(self) -> str:
         """What to tell the user when fields are missing."""
-        names = ", ".join(quoted(name) for name in self.names[:12] if name)
+        names = ", ".join(quoted(name) for name in self.names[:20] if name)
         return (
-            f"no column for {' or '.join(self.missing())} among {names}: name the columns time,"
-            " symbol, side, quantity, price and, if there is one, fee"
+            f"no column for {' or '.join(self.missing())} among {names}: say which it is, as in"
+            f' --columns "{self.missing()[0]}=NAME"'
         )
 
     def unread(self) -> list[str]:
         read = {column.place for columns in self.columns.values() for column in columns}
+        read.update(filter(None, self._units.values()))
         return [name for place, name in enumerate(self.names) if name and place not in read]
 
     def text(self, field: str, values: Sequence[str]) -> str:
         columns = self.columns.get(field)
         return values[columns[0].place] if columns and columns[0].place < len(values) else ""
 
-    def row(self, number: int, values: Sequence[str]) -> Row:
-        if len(values) < len(self.names):
-            values = [*values, *[""] * (len(self.names) - len(values))]
-        row = Row(number, {})
+    def rows(self, number: int, values: Sequence[str]) -> Iterator[Row]:
+        """A line's row, and a second if the line also closes its position."""
+        values = [*values, *[""] * (len(self.names) - len(values))]
+        row = Row(number, {}, layout=self.layout)
         for field, columns in self.columns.items():
-            cells = [Cell(name, values[place], unit) for place, name, unit in columns]
+            cells = [self._cell(each, values) for each in columns]
             if field == "fee":
                 row.fees = _fees(cells)
+            elif field in _MANY:
+                row.lists[field] = cells
+            elif (
+                field == "currency" and len(cells) > 1 and columns[0].place in self._units.values()
+            ):
+                # Each belongs to the column before it. Without a rate they are the price's too.
+                row.cells[field] = cells[0] if len({c.text for c in cells}) == 1 else Cell("", "")
             else:
-                row.cells[field] = cells[0] if len(cells) == 1 else _agreed(field, cells)
-        return row
+                row.cells[field] = _agreed(field, cells)
+        if "side" not in row.lists:
+            # A description may begin with the side: `Bought 30 ABC`.
+            said = self.layout.get("side") or self.text("about", values).partition(" ")[0]
+            if key(said) in ("buy", "bought", "sell", "sold"):
+                row.lists["side"] = [Cell("side", said)]
+        if self.is_round_trip:
+            row.lists["amount"] = []  # Such a row's amount is a margin or a result.
+        yield row
+        if self.is_round_trip and row.text("close_time") not in ("", "-", "NaT"):
+            cells_at_close = {f: c for f, c in row.cells.items() if f not in ("date", "profit")}
+            for field in ("time", "price", "fee_rate"):
+                cells_at_close[field] = row.cells.get(f"close_{field}", Cell(field, ""))
+            unfilled = [fee for fee in row.fees if UNFILLED(key(fee.text))]
+            sides = {"side": row.lists.get("side", [])}
+            yield Row(number, cells_at_close, unfilled, sides, self.layout, closes=True)
+
+    def _cell(self, column: Column, values: Sequence[str]) -> Cell:
+        text, beside = values[column.place], self._units.get(column.place)
+        if text.lower() in ("true", "false"):
+            flag = key(column.name) + text.lower()
+            text = meaning(flag, {}) or text
+        unit = (
+            "" if beside is None else currency_of(values[beside], surely=bool(self._keys[beside]))
+        )
+        return Cell(column.name, text, column.unit or unit)
 
 
 def _agreed(field: str, cells: list[Cell]) -> Cell:
@@ -165,18 +165,16 @@ def _agreed(field: str, cells: list[Cell]) -> Cell:
         if other.text != cells[0].text:
             raise RowError(
                 f"ambiguous: columns {quoted(cells[0].column)} and {quoted(other.column)} could"
-                f" both be the {field.replace('_', ' ')}, and they differ: remove or rename one",
+                f" both be the {field.replace('_', ' ')}, and they differ: choose one, as in"
+                f' --columns "{field}=NAME"',
                 cells[0],
             )
     return cells[0]
 
 
 def _fees(cells: list[Cell]) -> list[Cell]:
-    if len(cells) == 1:
-        return cells
     # `Fee (USD)` beside `Fee (EUR)` is one fee told twice, not two to add.
     by_name: dict[str, list[Cell]] = {}
     for cell in cells:
-        name = key(cell.column).removesuffix(key(cell.unit))
-        by_name.setdefault(name, []).append(cell)
+        by_name.setdefault(key(cell.column).removesuffix(key(cell.unit)), []).append(cell)
     return [_agreed("fee", same) for same in by_name.values()]

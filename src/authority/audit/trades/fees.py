@@ -3,18 +3,12 @@
 from collections.abc import Iterable
 from decimal import Decimal
 
-from authority.audit.trades.amounts import SIGNS, Amounts, bounded, is_number
+from authority.audit.trades.amounts import SIGNS, Amounts, bounded, is_blank
 from authority.audit.trades.findings import Findings, quoted
 from authority.audit.trades.model import Format, Trade
-from authority.audit.trades.rows import Row, RowError
-from mandate.numbers import ARITHMETIC
+from authority.audit.trades.rows import Row
+from authority.audit.trades.worth import rates
 from mandate.symbols import squashed
-
-_NO_FEE = {"", "-", "--", "\u2013", "\u2014", "$-", "n/a", "na", "none", "null", "nan"}
-
-
-def is_blank(text: str) -> bool:
-    return text.lower().replace(" ", "") in _NO_FEE
 
 
 class Fees:
@@ -33,20 +27,16 @@ class Fees:
         positive: set[str] = set()
         for row in rows:
             for fee in row.fees:
-                if is_number(fee.text):
-                    try:
-                        value = self._amounts.read(row.number, fee).value
-                    except RowError:
-                        continue  # `total` reports it.
-                    if value:
-                        (negative if value < 0 else positive).add(fee.column)
+                if value := self._amounts.optional(row.number, fee).value:
+                    (negative if value < 0 else positive).add(fee.column)
         for column in sorted(negative):
             meaning = "rebates, as others are positive" if column in positive else "costs"
             self._findings.note(f"negative values of {quoted(column)} were read as {meaning}")
         return negative - positive
 
     def total(self, row: Row, trade: Trade) -> Decimal:
-        total = Decimal(0)
+        rate = self._amounts.optional(row.number, row.cells.get("fee_rate")).value
+        total = rate and bounded(rate * trade.quantity * trade.price, row.cells["fee_rate"])
         for fee in row.fees:
             if is_blank(fee.text):
                 continue
@@ -58,10 +48,12 @@ class Fees:
                 stated = row.text("fee_currency")
                 unit = SIGNS.get(stated, stated.upper())
             if value:
-                total = bounded(ARITHMETIC.add(total, self._converted(value, unit, trade)), fee)
+                total = bounded(total + self._converted(value, unit, row, trade), fee)
         return total
 
-    def _converted(self, value: Decimal, unit: str, trade: Trade) -> Decimal:
+    def _converted(self, value: Decimal, unit: str, row: Row, trade: Trade) -> Decimal:
+        if trade.currency == "GBX" and unit in ("", "GBP"):
+            return value * 100
         if unit in ("", "$", trade.currency):
             return value
         joined = squashed(trade.symbol)
@@ -73,9 +65,14 @@ class Fees:
                 " left as it is",
                 trade.row,
             )
-            return ARITHMETIC.multiply(value, trade.price)
+            return value * trade.price
         if trade.currency is None and (joined.endswith(unit) or unit in SIGNS.values()):
             return value
+        for cell in row.lists.get("amount", ()):
+            total, its_unit = self._amounts.optional(row.number, cell)
+            if total and its_unit == unit and (both := rates(row, self._amounts)):
+                implied = trade.quantity * trade.price * (trade.multiplier or 1) / abs(total)
+                return round(value * min(both, key=lambda rate: abs(rate - implied)), 8)
         self._findings.note(
             f"a fee in {quoted(unit)} was counted as zero, as the file gives no rate for it",
             trade.row,

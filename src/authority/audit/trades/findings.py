@@ -1,6 +1,7 @@
 """What reading one file has turned up: faults, skipped rows and assumptions."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from authority.audit.trades.model import Skipped
@@ -25,7 +26,8 @@ class _Fault:
 
 
 class Findings:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, columns: Mapping[str, str]) -> None:
+        self.columns = columns
         self.name = printable(name)
         self.row_word = "line"
         self.skipped: list[Skipped] = []
@@ -37,7 +39,8 @@ class Findings:
         return f"{self.row_word} {row}"
 
     def skip(self, row: int, reason: str) -> None:
-        self.skipped.append(Skipped(row, reason))
+        if self.skipped[-1:] != [Skipped(row, reason)]:
+            self.skipped.append(Skipped(row, reason))
 
     def note(self, text: str, row: int | None = None) -> None:
         """Record an assumption once, however many rows it concerns."""

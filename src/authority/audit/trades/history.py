@@ -15,11 +15,14 @@ Listed = list[tuple[Row, Trade]]
 _LINKS = {"cancels_transaction": "transaction", "cancels_trade": "trade"}
 
 
-def history(listed: Listed, findings: Findings) -> list[Trade]:
+def history(listed: Listed, times: list[datetime], findings: Findings) -> list[Trade]:
+    """`times` are those of all dated rows, trades or not, in the order of the file."""
     listed = _without_repeats(listed, findings)
-    if _is_newest_first([trade for row, trade in listed if not is_cancellation(row)]):
+    usual = bool(listed and listed[0][0].layout.get("newest_first"))
+    trades = [trade for row, trade in listed if not is_cancellation(row) and not row.closes]
+    if _is_newest_first(trades, times, usual):
         findings.note("the file lists the newest trade first, and was read from the bottom up")
-        listed.reverse()
+        listed.sort(key=lambda pair: (-pair[1].row, pair[0].closes))
     listed.sort(key=lambda pair: pair[1].time)
     listed = _without_cancelled(listed, findings)
     _refuse_reused_ids(listed, findings)
@@ -64,8 +67,11 @@ def _refuse_reused_ids(listed: Listed, findings: Findings) -> None:
                 findings.fault(trade.row, RowError(cause, row.cells["execution"]))
 
 
-def _is_newest_first(trades: list[Trade]) -> bool:
+def _is_newest_first(trades: list[Trade], times: list[datetime], usual: bool) -> bool:
     steps = {b.time > a.time for a, b in pairwise(trades) if a.time != b.time}
+    if not steps:
+        steps = {b > a for a, b in pairwise(times) if a != b}
+        return steps == {False} if len(steps) == 1 else usual
     if len(steps) < 2:
         return steps == {False}
     # A file grouped by symbol shows its direction only within each symbol.

@@ -7,17 +7,19 @@ and Header or Data.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from xml.parsers import expat
 
 from authority.audit.trades.amounts import is_number
-from authority.audit.trades.columns import Header, key
+from authority.audit.trades.columns import Header
 from authority.audit.trades.findings import Findings, quoted
 from authority.audit.trades.lines import Line
-from authority.audit.trades.rows import Row
+from authority.audit.trades.records import read_plain
+from authority.audit.trades.rows import MAX_ROWS, Row
 from authority.audit.trades.table import read_rows, why_no_trade
-from authority.audit.trades.words import word
+from authority.audit.trades.vocabulary import key
 
 _RECORDS = {"BOF", "BOA", "BOS", "EOS", "EOA", "EOF", "MSG"}
-_TRADE_CODES = {"TRNT", "Trades"}
+_TRADE_CODES = {"TRNT", "Trades", "Transaction History"}
 _TRADE_NAMES = {"ibcommission", "ibexecid"}
 _OWN_NAMES = _TRADE_NAMES | {"clientaccountid", "currencyprimary", "levelofdetail"}
 _COMMON_NAMES = _OWN_NAMES | {"description", "reportdate", "settledate", "fromdate", "assetclass"}
@@ -76,6 +78,27 @@ def read_interactive_brokers(lines: Iterator[Line], findings: Findings) -> list[
     return _finest_level(rows, findings)
 
 
+def read_flex_xml(text: str, findings: Findings) -> list[Row]:
+    """A Flex query as XML has the same names, as attributes. Its items are its executions."""
+    findings.row_word = "item"
+    items: list[dict[str, str]] = []
+
+    def element(name: str, fields: dict[str, str]) -> None:
+        if name in ("Trade", "TradeConfirm"):
+            items.append(fields)
+        if len(items) > MAX_ROWS:
+            raise findings.error(f"more than {MAX_ROWS:,} items: export a shorter period")
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = element
+    try:
+        # A Flex query has no document type, whose entities could unpack to any size.
+        parser.Parse("" if "<!DOCTYPE" in text else text.lstrip(), True)
+    except expat.ExpatError as error:
+        raise findings.error(f"not a whole Flex query ({error}): download it again") from None
+    return _finest_level(read_plain(list(enumerate(items, 1)), findings), findings)
+
+
 def _sections(lines: Iterator[Line], findings: Findings) -> list[_Section]:
     sections: list[_Section] = []
     current: _Section | None = None
@@ -89,10 +112,12 @@ def _sections(lines: Iterator[Line], findings: Findings) -> list[_Section]:
             if first != "MSG":
                 current, code = None, second if first == "BOS" else ""
         elif first == "HEADER" or second == "Header":
-            current = _Section(second if first == "HEADER" else first, number, Header(cells))
+            current = _Section(
+                second if first == "HEADER" else first, number, Header(cells, findings.columns)
+            )
             sections.append(current)
         elif first != "DATA" and second != "Data" and _is_header(cells, bool(code and not current)):
-            current = _Section(code, number, Header(cells))
+            current = _Section(code, number, Header(cells, findings.columns))
             sections.append(current)
         elif current is None:
             if _is_data(sections[-1] if sections else None, cells) or first == "DATA":
@@ -125,12 +150,12 @@ def _is_header(cells: list[str], expected: bool) -> bool:
     if any(cell[:1].isdigit() for cell in cells):
         return False
     common = len(_COMMON_NAMES.intersection(map(key, cells)))
-    return (expected and any(cells[1:])) or common + len(Header(cells).columns) >= 2
+    return (expected and any(cells[1:])) or common + len(Header(cells, {}).columns) >= 2
 
 
 def _finest_level(rows: list[Row], findings: Findings) -> list[Row]:
     """A query may list each trade as executions, as an order, as closed lots and in summaries."""
-    levels = [word(row.text("level")) for row in rows]
+    levels = [key(row.text("level")) for row in rows]
     wanted = _EXECUTION_LEVELS
     if wanted.isdisjoint(levels):
         wanted = {"order"}

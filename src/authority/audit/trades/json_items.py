@@ -120,6 +120,14 @@ def _lists_in(value: object) -> list[list[object]]:
         return [value]
     if not isinstance(value, dict) or {"side", "price", "legs", "stream"} & value.keys():
         return []
+    for name in ("trades", "fills", "result", "data", "strategy"):
+        if isinstance(inner := value.get(name), dict) and inner:
+            # Trades may be keyed by their ids.
+            keyed = all(isinstance(each, dict) and "price" in each for each in inner.values())
+            if name == "strategy" and len(inner) == 1:  # A Freqtrade backtest
+                (run,) = inner.values()
+                return _lists_in(run.get("trades") if isinstance(run, dict) else None)
+            return [list(inner.values())] if keyed else _lists_in(inner)
     return [
         each
         for each in value.values()

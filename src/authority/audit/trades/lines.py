@@ -3,10 +3,10 @@
 import csv
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
+from authority import sheets
 from authority.audit.trades.columns import Header
 from authority.audit.trades.findings import Findings
 from authority.audit.trades.rows import MAX_ROWS
@@ -29,19 +29,15 @@ class Line(NamedTuple):
 
 def find_delimiter(text: str, findings: Findings) -> str:
     """The delimiter under which an early line reads best as a header."""
-    if (declared := _DECLARED(text)) and declared[1] not in ",;\t|":
+    if (declared := _DECLARED(text)) and declared[1] not in sheets.DELIMITERS:
         return declared[1]
     top = list(islice(_physical_lines(text, findings), HEADER_WITHIN_LINES))
 
-    def fields_named(delimiter: str) -> int:
-        most = 0
-        for line in top:
-            with suppress(csv.Error):
-                cells = _cleaned(next(_reader(iter([line]), delimiter), [])[:MAX_COLUMNS])
-                most = max(most, len(Header(cells).columns) + 2 * (cells[:1] == ["BOF"]))
-        return most
+    def fields_named(cells: list[str]) -> int:
+        cells = _cleaned(cells[:MAX_COLUMNS])
+        return len(Header(cells, findings.columns).columns) + 2 * (cells[:1] == ["BOF"])
 
-    return max(",;\t|", key=fields_named)
+    return sheets.find_delimiter(top, fields_named)
 
 
 def split(text: str, delimiter: str, findings: Findings) -> Iterator[Line]:
@@ -58,7 +54,7 @@ def split(text: str, delimiter: str, findings: Findings) -> Iterator[Line]:
     number = 1
     unclosed = "a quotation mark opens here and takes in the rows below: close or remove it"
     try:
-        for cells in _reader(counted(), delimiter):
+        for cells in sheets.rows(counted(), delimiter):
             if len(cells) > MAX_COLUMNS:
                 raise findings.error(f"more than {MAX_COLUMNS} columns: remove some", number)
             if last > number and _holds_rows(cells, delimiter):
@@ -69,10 +65,6 @@ def split(text: str, delimiter: str, findings: Findings) -> Iterator[Line]:
             number = last + 1
     except csv.Error:
         raise findings.error(unclosed, number) from None
-
-
-def _reader(lines: Iterator[str], delimiter: str) -> Iterator[list[str]]:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
 def _holds_rows(cells: list[str], delimiter: str) -> bool:

@@ -2,7 +2,10 @@
 
 import os
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from datetime import tzinfo
+from decimal import localcontext
 from itertools import chain, islice
 
 from authority.audit.trades import lines
@@ -11,17 +14,21 @@ from authority.audit.trades.findings import Findings
 from authority.audit.trades.history import history
 from authority.audit.trades.interactive_brokers import (
     is_interactive_brokers,
+    read_flex_xml,
     read_interactive_brokers,
 )
 from authority.audit.trades.json_items import split_json
 from authority.audit.trades.model import DateOrder, DecimalMark, Format, TradeFile
 from authority.audit.trades.records import read_records
-from authority.audit.trades.rows import Row
+from authority.audit.trades.rows import Row, RowError
 from authority.audit.trades.table import read_table
 from authority.audit.trades.times import Times
 from authority.audit.trades.values import Values, numeric_cells
+from authority.audit.trades.vocabulary import NAMES, OWN_WORDS
+from authority.audit.trades.worth import with_lot_sizes
 from authority.errors import InputError
 from mandate.files import FileError, decode
+from mandate.numbers import ARITHMETIC
 
 MAX_BYTES = 100_000_000
 
@@ -42,12 +49,14 @@ def read_trades(
     timezone: tzinfo,
     dates: DateOrder | None = None,
     decimal: DecimalMark | None = None,
+    columns: Mapping[str, str] | None = None,
 ) -> TradeFile:
-    """Read a plain table, an Interactive Brokers CSV, or Alpaca or ccxt fills as JSON.
+    """Read a table of trades, an Interactive Brokers statement, or trades as JSON.
 
     `timezone` is that of times which state none. `dates` and `decimal` say how to read 01/02/2026
-    and 1.234 where the file does not show it. Raises `InputError`, naming the rows at fault, unless
-    every row is either a trade or plainly something else.
+    and 1.234 where the file does not show it. `columns` names the column of a field, as in
+    `{"symbol": "Code"}`. Raises `InputError`, naming the rows at fault, unless every row is either
+    a trade or plainly something else.
     """
     if not isinstance(timezone, tzinfo):
         raise InputError("timezone must be a tzinfo, such as ZoneInfo('America/New_York')")
@@ -55,13 +64,25 @@ def read_trades(
         raise InputError(f"dates must be dmy or mdy, not {dates!a}")
     if decimal not in (None, "point", "comma"):
         raise InputError(f"decimal must be point or comma, not {decimal!a}")
-    findings = Findings(os.fspath(path))
+    if unknown := [name for name in columns or () if name not in (*NAMES, *OWN_WORDS)]:
+        known = ", ".join((*NAMES, *OWN_WORDS))
+        raise InputError(f"columns must be among {known}, not {unknown[0]!a}")
+    findings = Findings(os.fspath(path), columns or {})
     format, rows, point_is_usual = _rows(_text(path, findings), findings)
     amounts = Amounts(numeric_cells(rows), decimal, point_is_usual, findings)
-    values = Values(rows, format, amounts, Times(rows, dates, timezone, findings), findings)
-    listed = [(row, trade) for row in rows if (trade := values.trade(row))]
-    findings.raise_faults()
-    trades = history(listed, findings)
+    with localcontext(ARITHMETIC):
+        values = Values(rows, format, amounts, Times(rows, dates, timezone, findings), findings)
+        listed = [(row, trade) for row in rows if (trade := values.trade(row))]
+        findings.raise_faults()
+        listed = with_lot_sizes(listed, amounts, findings)
+    times = []
+    if len({trade.time for _, trade in listed}) == 1:
+        # Only the other rows can show which way such a file runs. They earn no notes.
+        quiet = Times(rows, dates, timezone, Findings("", {}))
+        for row in rows:
+            with suppress(RowError):
+                times.append(quiet.read(row))
+    trades = history(listed, times, findings)
     findings.raise_faults()
     skipped = sorted(findings.skipped, key=lambda each: each.row)
     if not trades:
@@ -92,6 +113,8 @@ def _rows(text: str, findings: Findings) -> tuple[Format, list[Row], bool]:
     """The format, its rows, and whether files like this one have decimal points as a rule."""
     if _JSON(text):
         return *read_records(split_json(text, findings), findings), True
+    if "<FlexQueryResponse" in text[:500]:
+        return "interactive-brokers", read_flex_xml(text, findings), True
     if _MARKUP(text):
         raise findings.error("this is XML or HTML: export the trades, or the Flex query, as CSV")
     delimiter = lines.find_delimiter(text, findings)

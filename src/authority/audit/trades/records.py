@@ -14,28 +14,29 @@ def read_records(items: list[tuple[int, Item]], findings: Findings) -> tuple[For
     kinds: dict[Format, list[tuple[int, Item]]] = {"json": [], "alpaca": [], "ccxt": []}
     for number, item in items:
         kind: Format = "alpaca" if is_alpaca(item) else "ccxt" if is_ccxt(item) else "json"
-        kinds[kind].append((number, item))
+        kinds["json" if findings.columns else kind].append((number, item))
     rows = read_alpaca(kinds["alpaca"], findings) + read_ccxt(kinds["ccxt"], findings)
-    rows += _read_plain(kinds["json"], findings)
+    rows += read_plain(kinds["json"], findings)
     rows.sort(key=lambda row: row.number)
     return max(kinds, key=lambda kind: len(kinds[kind])), rows
 
 
-def _read_plain(items: list[tuple[int, Item]], findings: Findings) -> list[Row]:
+def read_plain(items: list[tuple[int, Item]], findings: Findings) -> list[Row]:
     """Objects whose keys are a plain table's column names."""
-    rows = []
-    header = Header([])
+    rows: list[Row] = []
+    header = Header([], {})
     for number, item in items:
         if (names := list(item)) != header.names:
-            header = Header(names)
+            header = Header(names, findings.columns)
         try:
             if header.missing():
                 raise RowError(header.lack())
             values = [""] * len(names)
-            for columns in header.columns.values():
-                for column in columns:
-                    values[column.place] = cell(item, column.name).text
-            rows.append(header.row(number, values))
+            for field, columns in header.columns.items():
+                for place, name, _ in columns:
+                    is_flag = field == "side" and isinstance(item[name], bool)
+                    values[place] = str(item[name]) if is_flag else cell(item, name).text
+            rows += header.rows(number, values)
         except RowError as error:
             findings.fault(number, error)
     return rows

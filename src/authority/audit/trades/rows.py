@@ -1,7 +1,7 @@
 """The one shape that every format is brought into before its values are read."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 MAX_ROWS = 500_000
 
@@ -15,11 +15,16 @@ class Cell(NamedTuple):
 
 @dataclass(slots=True)
 class Row:
-    """A row that should be a trade. `cells` is keyed by the fields of `columns.NAMES`."""
+    """A row that should be a trade. `cells` is keyed by the fields of `layouts.toml`."""
 
     number: int
     cells: dict[str, Cell]
     fees: list[Cell] = field(default_factory=list)
+    # The fields that may have several columns.
+    lists: dict[str, list[Cell]] = field(default_factory=dict)
+    layout: dict[str, Any] = field(default_factory=dict)
+    # Whether this closes the position that its side names.
+    closes: bool = False
 
     def text(self, name: str) -> str:
         cell = self.cells.get(name)

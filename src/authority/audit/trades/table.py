@@ -10,9 +10,10 @@ from authority.audit.trades.findings import Findings, quoted
 from authority.audit.trades.lines import HEADER_WITHIN_LINES, Line
 from authority.audit.trades.rows import Row, RowError
 from authority.audit.trades.times import is_time
-from authority.audit.trades.words import is_other_activity, side_of
+from authority.audit.trades.vocabulary import meaning
+from authority.sheets import TOTAL
 
-_TOTAL = re.compile(r"\b(?:(?:sub)?totals?|sum|summe|gesamt|average)\b", re.IGNORECASE).search
+_TOTAL = re.compile(rf"\b(?:{TOTAL})\b", re.IGNORECASE).search
 _PIECES = re.compile(r"[\s,;|]+")
 _LEADING_DIGITS = re.compile(r"[^0-9]{0,4}[0-9]{1,3}").fullmatch
 _THOUSANDS = re.compile(r"[0-9]{3}(?:\.[0-9]+)?").fullmatch
@@ -25,17 +26,28 @@ def read_table(lines: Iterator[Line], findings: Findings) -> list[Row]:
         findings.note(f"columns not read: {', '.join(map(quoted, unread[:12]))}{more}")
     rows: list[Row] = []
     body: list[Line] = []
+    is_elsewhere = False
     for line in lines:
         # Without its space, # may begin an order's number or a spreadsheet's #N/A.
         if line.cells[0].startswith("# "):
             findings.skip(line.number, "a comment")
-        elif _marks_of_a_trade(header, line.cells) >= 2 and _has_time(header, line.cells):
+        elif (
+            not is_elsewhere
+            and _marks_of_a_trade(header, line.cells) >= 2
+            and _has_time(header, line.cells)
+        ):
             body.append(line)
-        elif not (other := Header(line.cells)).missing():
+        elif not (other := Header(line.cells, findings.columns)).missing():
             findings.skip(line.number, "a repeated header")
-            if other.names != header.names:
-                rows += read_rows(header, body, findings)
-                header, body = other, []
+            if other.is_round_trip != header.is_round_trip:
+                cause = "positions and trades are both listed, and would count twice: keep one"
+                raise findings.error(cause, line.number)
+            rows += read_rows(header, body, findings)
+            header, body, is_elsewhere = other, [], False
+        elif is_elsewhere or (len(other.columns) >= 3 and not any(map(is_number, line.cells))):
+            is_elsewhere = True
+            findings.skip(line.number, "in a table that lacks the columns of trades")
+            findings.note("a table that lacks the columns of trades was left out", line.number)
         elif reason := why_no_trade(header, line.cells):
             findings.skip(line.number, reason)
         else:
@@ -48,7 +60,7 @@ def read_rows(header: Header, lines: list[Line], findings: Findings) -> list[Row
     width = len(header.names)
     named = max(place for place, name in enumerate(header.names, 1) if name)
     widths = Counter(len(line.cells) for line in lines)
-    rows = []
+    rows: list[Row] = []
     for number, cells in lines:
         try:
             # Spare cells are harmless only if they are empty and the exporter ends every row so.
@@ -64,7 +76,10 @@ def read_rows(header: Header, lines: list[Line], findings: Findings) -> list[Row
                 )
             if len(cells) < named:
                 findings.note("rows shorter than the header were read as ending early", number)
-            rows.append(header.row(number, cells))
+            for row in header.rows(number, cells):
+                if rows and header.layout.get("time_carries") and not row.text("time"):
+                    row.cells["time"] = rows[-1].cells["time"]
+                rows.append(row)
         except RowError as error:
             findings.fault(number, error)
     return rows
@@ -79,7 +94,7 @@ def _has_split_number(header: Header, cells: list[str]) -> bool:
 def _find_header(lines: Iterator[Line], findings: Findings) -> Header:
     above: list[tuple[Line, Header]] = []
     for line in lines:
-        header = Header(line.cells)
+        header = Header(line.cells, findings.columns)
         if not header.missing():
             for title, _ in above:
                 if _marks_of_a_trade(header, title.cells) >= 2 and _has_time(header, title.cells):
@@ -101,7 +116,7 @@ def _find_header(lines: Iterator[Line], findings: Findings) -> Header:
         raise findings.error(closest.lack(), line.number)
     raise findings.error(
         "no header found: begin the file with the line time,symbol,side,quantity,price, and"
-        " separate cells with commas, semicolons or tabs",
+        " separate cells with commas, semicolons or tabs, or name the columns with --columns",
         above[0][0].number,
     )
 
@@ -115,15 +130,19 @@ def _has_time(header: Header, cells: list[str]) -> bool:
 
 def _marks_of_a_trade(header: Header, cells: list[str]) -> int:
     numbers = sum(is_number(header.text(field, cells)) for field in ("quantity", "price"))
-    return numbers + (side_of(header.text("side", cells)) is not None)
+    return numbers + _is_side(header.text("side", cells))
+
+
+def _is_side(text: str) -> bool:
+    return meaning(text, {}) in ("buy", "sell") and len(text) <= 40
 
 
 def why_no_trade(header: Header, cells: list[str]) -> str | None:
     """Why a line is plainly no trade. One that may be a damaged trade must get an error instead."""
     side = header.text("side", cells)
-    if is_other_activity(side):
+    if meaning(side, header.own) == "skip" and not _has_time(header, cells):
         return f"not a trade: {quoted(side)}"
-    if _has_time(header, cells) or side_of(side):
+    if _has_time(header, cells) or _is_side(side):
         return None
     filled = [cell for cell in cells if cell]
     if _TOTAL(filled[0]):
@@ -131,7 +150,7 @@ def why_no_trade(header: Header, cells: list[str]) -> str | None:
     if not any(header.text(field, cells) for field in ("time", "date", "symbol", "side")):
         return "no time, symbol or side"
     pieces = _PIECES.split(" ".join(filled)[:1000])
-    if any(map(side_of, pieces)) and sum(map(is_number, pieces)) >= 2:
+    if any(map(_is_side, pieces)) and sum(map(is_number, pieces)) >= 2:
         return None
     if not _marks_of_a_trade(header, cells) or (len(filled) == 2 and not is_number(filled[0])):
         return f"text, not a trade: {quoted(filled[0])}"

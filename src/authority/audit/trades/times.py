@@ -3,46 +3,33 @@
 import re
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from functools import lru_cache
+
+from babel.dates import get_month_names
+from dateutil import parser
 
 from authority.audit.trades import zones
 from authority.audit.trades.findings import Findings, quoted
 from authority.audit.trades.model import DateOrder
 from authority.audit.trades.rows import Cell, Row, RowError
 
-_MONTH_NAMES = """january february march april may june july august september october november
-december"""
-_MONTHS = {
-    spelling: number
-    for number, name in enumerate(_MONTH_NAMES.split(), 1)
-    for spelling in (name, name[:3], name[:4])
-}
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,? )?"
-_YEAR = r"(?P<year>(?:19|2\d)\d\d)"
-_ANY_YEAR = r"(?P<year>(?:19|2\d)\d\d|\d\d)"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
-_MONTH_NAME = r"(?P<month>[a-z]{3,9})\.?"
+_NUMERIC = (
+    r"(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<next>\d\d?)(?P=mark) ?(?P<year>(?:19|2\d)\d\d|\d\d)"
+)
+_DAY = (
+    rf"(?P<day>(?:19|2\d)\d\d(?:[-/.]\d\d?[-/.](?:\d\d?(?!\d)|\d\d)|\d{{4}})|{_NUMERIC}"
+    r"|[^:]{0,12}?[^\W\d]{3}[^:]{0,30}?\d\d)"
+)
 # A fraction needs seconds before it: a spreadsheet shows 14:09:30.5 as 09:30.5. What follows a
 # zone, as in `-0400 (Eastern Daylight Time)`, only names it again.
 _CLOCK = (
-    r"(?:(?P<hour>\d\d?)(?P<colon>[:.])(?P<minute>\d\d)(?:(?P=colon)(?P<second>\d\d))?"
-    r"|(?P<packed>\d{6}))(?:(?(hour)(?(second)|(?!)))[.,](?P<fraction>\d{1,9}))?"
-    r"(?: ?(?P<half>[ap])\.?m\b\.?)?"
+    r"(?P<clock>(?:\d\d?(?P<colon>[:.])\d\d(?:(?P=colon)\d\d(?:[.,]\d{1,9})?)?"
+    r"|\d{6}(?:\.\d{1,9})?)(?: ?[ap]\.?m\b\.?)?)"
     r"(?: ?(?P<open>\()?(?P<zone>(?:utc|gmt)? ?[-+]\d[\d:]{0,4}|[a-z][a-z_/]{0,40})(?(open)\))"
     r"(?:(?<=\d)(?: ?\([a-z ]{2,40}\)| ?\[[a-z_/]{2,40}\]| [a-z]{3,4}))?)?"
 )
-_FLAGS = re.IGNORECASE | re.ASCII
-_DATED = [
-    re.compile(rf"{_WEEKDAY}{day}(?:(?:t| at |[;,_-]? ?| - ){_CLOCK})?", _FLAGS).fullmatch
-    for day in (
-        rf"{_YEAR}(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?(?!\d)|\d\d)",
-        rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
-        rf"(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<next>\d\d?)(?P=mark) ?{_ANY_YEAR}",
-        rf"{_DAY}\.?[-/ ]?{_MONTH_NAME},?[-/ ]?{_ANY_YEAR}",
-        rf"{_MONTH_NAME}[-/ ]{_DAY}(?:, ?|[-/ ]){_ANY_YEAR}",
-        rf"{_YEAR}[-/ ]{_MONTH_NAME}[-/ ]{_DAY}",
-    )
-]
-_CLOCK_ALONE = re.compile(_CLOCK, _FLAGS).fullmatch
+_DATED = re.compile(rf"{_DAY}(?:(?:t| at |[;,_-]? ?| - ){_CLOCK})?", re.IGNORECASE).fullmatch
+_CLOCK_ALONE = re.compile(_CLOCK, re.IGNORECASE).fullmatch
 _SECONDS = re.compile(
     r"([1-3][0-9]{9})(?:[.,]([0-9]{1,9})|((?:[0-9]{3}){1,3})(?:\.0+)?)?"
 ).fullmatch
@@ -56,15 +43,43 @@ _EXAMPLE = "write one such as 2026-03-09 14:30:00"
 _NO_DATE = f"a time without a date: {_EXAMPLE}, or fill a date column"
 
 
+class _Months(parser.parserinfo):
+    MONTHS = [  # noqa: RUF012
+        tuple(
+            get_month_names(width, locale=language)[month].strip(".")
+            for language in ("en", "en_GB", "de", "fr", "es", "it", "nl", "pt", "sv")
+            for width in ("wide", "abbreviated")
+        )
+        for month in range(1, 13)
+    ]
+
+
+_PARSER = parser.parser(_Months())
+
+
+@lru_cache(maxsize=4096)
+def calendar_day(text: str, *, day_first: bool) -> date | None:
+    """None unless the text has a year, a month and a day, so that no default shows through."""
+    text = re.sub(r"(?<=\d)(?=[^\W\d]{3})|(?<=[^\W\d])(?=\d)|\. ", " ", text)
+    try:
+        one, other = (
+            _PARSER.parse(text, datetime(n * 4 + 2000, n, n), True, dayfirst=day_first)  # noqa: DTZ001
+            for n in (1, 3)
+        )
+    except (ValueError, OverflowError):
+        return None
+    return one.date() if one == other and 1900 <= one.year < 3000 else None
+
+
 def _tidy(text: str) -> str:
-    return " ".join(text.split()) if len(text) <= 100 else ""
+    # A trade that was booked late has both days: `03/17/2026 as of 03/16/2026`.
+    return " ".join(text.split()).rpartition(" as of ")[2] if len(text) <= 100 else ""
 
 
 def _dated(text: str) -> re.Match[str] | None:
-    for pattern in _DATED:
-        if match := pattern(text):
-            return match
-    return None
+    match = _DATED(text)
+    is_named = match and any(map(str.isalpha, match["day"]))
+    return None if match and is_named and not calendar_day(match["day"], day_first=False) else match
 
 
 def is_time(text: str) -> bool:
@@ -73,18 +88,14 @@ def is_time(text: str) -> bool:
 
 
 def _clock(match: re.Match[str]) -> time | None:
-    if packed := match["packed"]:
-        hour, minute, second = int(packed[:2]), int(packed[2:4]), int(packed[4:])
-    elif match["hour"]:
-        hour, minute, second = int(match["hour"]), int(match["minute"]), int(match["second"] or 0)
-    else:
+    if not (text := match["clock"]):
         return None
-    if half := (match["half"] or "").lower():
-        if hour > 12 and half == "a":
-            raise ValueError(f"no such time of day: {_EXAMPLE}")
-        hour = hour % 12 + (12 if half == "p" else 0) if hour <= 12 else hour
+    text = re.sub(r"^(\d\d)(\d\d)(\d\d)", r"\1:\2:\3", text)
+    text = text.replace(".", ":", 2) if match["colon"] == "." else text
+    # Some brokers write 14:30 PM.
+    text = re.sub(r"(?i)^((?:1[3-9]|2\d)\S*?) ?p\.?m\.?", r"\1", text)
     try:
-        return time(hour, minute, second, _microseconds(match["fraction"]))
+        return _PARSER.parse(text, _EPOCH).time()
     except ValueError:
         raise ValueError(f"no such time of day: {_EXAMPLE}") from None
 
@@ -126,8 +137,9 @@ class Times:
     def _learn_order(self, rows: Iterable[Row]) -> None:
         # The first clear date settles it. `_day_and_month` refuses any later one that disagrees.
         for row in rows:
+            self._order = self._order or row.layout.get("dates")
             for text in (row.text("time"), row.text("date")):
-                if match := _DATED[2](_tidy(text)):
+                if (match := _DATED(_tidy(text))) and match["first"]:
                     low, high = sorted(map(int, match.group("first", "next")))
                     if 1 <= low <= 12 < high <= 31:
                         self._order = "dmy" if int(match["first"]) == high else "mdy"
@@ -190,19 +202,15 @@ class Times:
         raise RowError(f"not a date and time: {_EXAMPLE}", cell)
 
     def _day(self, match: re.Match[str]) -> date:
-        year = int(match["year"])
-        if "first" in match.re.groupindex:
+        text = match["day"]
+        if match["first"]:
             day, month = self._day_and_month(match)
-        else:
-            name = match["month"].lower()
-            day, month = int(match["day"]), int(name) if name.isdigit() else _MONTHS.get(name, 0)
-        if year < 100:
-            year += 2000 if year < 69 else 1900
-            self._findings.note("dates with a two-digit year were read with the year last")
-        try:
-            return date(year, month, day)
-        except ValueError:
-            raise ValueError(f"no such date: {_EXAMPLE}") from None
+            text = f"{day}/{month}/{match['year']}" if month <= 12 else ""
+            if len(match["year"]) == 2:
+                self._findings.note("dates with a two-digit year were read with the year last")
+        if found := calendar_day(text, day_first=not text[:4].isdigit()):
+            return found
+        raise ValueError(f"no such date: {_EXAMPLE}")
 
     def _day_and_month(self, match: re.Match[str]) -> tuple[int, int]:
         first, following = int(match["first"]), int(match["next"])
