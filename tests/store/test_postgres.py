@@ -1,9 +1,11 @@
 import logging
 import os
 import signal
+import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 from urllib.parse import quote
 
 import pytest
@@ -224,3 +226,46 @@ def test_snapshots_are_kept(database):
     assert not store.save(2000, {"a/page": b"lost", "a": b"taken"})
     assert (store.saved("a", 1), store.saved("a/page")) == ({2000: b"new"}, {1000: b"old"})
     store.close()
+
+
+def test_the_librarys_own_pool_would_hide_a_wrong_password(cluster):
+    """If this fails, the library names the cause now, and its pool may do as it is."""
+    from eventsourcing.persistence import OperationalError
+    from eventsourcing.postgres import PostgresDatastore
+
+    where = ("postgres", "127.0.0.1", cluster.port, "gate", "wrong")
+    with (
+        closing(PostgresDatastore(*where, connect_timeout=0.3)) as theirs,
+        pytest.raises(OperationalError, match=r"^couldn't get a connection after 0\.30 sec$"),
+        theirs.get_connection(),
+    ):
+        pass
+    with pytest.raises(InputError, match="password authentication failed"):
+        open_store(f"postgresql://gate:wrong@127.0.0.1:{cluster.port}/postgres")
+
+
+def test_a_log_is_filled_whole_or_not_at_all(database):
+    def batches():
+        yield [b"one", b"two"]
+        assert sql(database, "SELECT * FROM entries") == []
+        raise KeyboardInterrupt
+
+    with closing(open_store(database, create=True)) as store:
+        with pytest.raises(KeyboardInterrupt):
+            store.fill("a", batches())
+        assert store.fill("a", [[b"1"], [b"2", b"3"]])
+        assert not store.fill("a", [[b"other"]])
+        assert store.read("a", 0, 9) == [b"1", b"2", b"3"]
+
+
+def test_a_database_of_the_first_release_opens(database):
+    frozen = Path(__file__).parents[1] / "audit/format1"
+    sql(database, (frozen / "postgres.sql").read_text())
+    with closing(sqlite3.connect(f"file:{frozen}/desk/log.sqlite?immutable=1", uri=True)) as file:
+        for table in ("entries", "snapshots"):
+            for row in file.execute(f"SELECT * FROM {table} ORDER BY originator_version"):
+                sql(database, f"INSERT INTO {table} VALUES (%s, %s, %s, %s)", *row)
+    keys = {"key": frozen / "desk/keys/owner.key", "gate_key": frozen / "desk/gate-2.key"}
+    with connect(database, **keys) as owner:
+        assert owner.status().cash == 15_019
+        assert owner.halt().entry == 41

@@ -4,16 +4,13 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 from authority.audit.exports import FilePath, read_lines
 from authority.audit.replay import Replay
 from authority.audit.verification import Verification, conclude, replay_of
 from authority.errors import InputError, UnavailableError
 from authority.log.keys import Key
-
-if TYPE_CHECKING:
-    from authority.store.streams import Store
 
 _BATCH_BYTES = 2 << 20
 
@@ -67,11 +64,11 @@ def restore_lines(
             (draft / layout.KEYS).mkdir(0o700)
             layout.write_settings(draft, verification.account, store or layout.LOG)
             with closing(layout.open_store(store or layout.LOG, draft, create=True)) as log:
-                if store:
-                    _fill_database(log, verification.account, passed)
-                else:
-                    for position, batch in _batches(passed):
-                        log.append(verification.account, position, *batch)
+                if not log.fill(verification.account, _batches(passed)):
+                    raise InputError(
+                        f"the database holds the account {verification.account} already: restore"
+                        " into another"
+                    )
     except _Unverified:
         return verification
     if gate_key:
@@ -91,33 +88,7 @@ def _check_gate_key(replay: Replay, key: Key) -> None:
         raise InputError(f"that key {what}: give the gate's present key, {charter.gate_key[:16]}")
 
 
-def _batches(passed: IO[bytes]) -> Iterator[tuple[int, list[bytes]]]:
-    """Lines, with the position of the first."""
+def _batches(passed: IO[bytes]) -> Iterator[list[bytes]]:
     passed.seek(0)
-    position = 1
     while batch := passed.readlines(_BATCH_BYTES):
-        yield position, [line[:-1] for line in batch]
-        position += len(batch)
-
-
-def _fill_database(log: "Store", account: str, passed: IO[bytes]) -> None:
-    """One transaction, as a gate would take the first part of a log for the whole."""
-    from eventsourcing.persistence import IntegrityError
-    from eventsourcing.postgres import PostgresAggregateRecorder
-
-    recorder = log.entries
-    assert isinstance(recorder, PostgresAggregateRecorder)
-    try:
-        with recorder.datastore.transaction(commit=True) as cursor:
-            for position, batch in _batches(passed):
-                rows = [
-                    recorder.construct_pg_stored_event(account, at, "entry", line)
-                    for at, line in enumerate(batch, position)
-                ]
-                cursor.execute(recorder.insert_events_statement, (rows,))
-    except IntegrityError:
-        raise InputError(
-            f"the database holds the account {account} already: restore into another"
-        ) from None
-    except log.faults as error:
-        raise log.explain(error) from None
+        yield [line[:-1] for line in batch]

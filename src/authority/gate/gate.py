@@ -107,6 +107,8 @@ class Gate:
         # Guards the state, and is never held while a command is being appended.
         self._memory = threading.Lock()
         self._writing = threading.Lock()
+        # The store's version when this gate last caught up.
+        self._level_with: object = None
         self._using(lambda state: None)
 
     def now(self) -> datetime:
@@ -126,6 +128,9 @@ class Gate:
 
     def catch_up(self) -> bool:
         """Follow what other processes have appended, and say whether there was any."""
+        version = self._store.version()
+        if version == self._level_with:
+            return False
         start, head = self._using(lambda state: (state.position, state.head))
         # From the head itself: a free next position proves nothing if rows have been deleted.
         page = self._store.read(self.account, start - 1, PAGE + 1)
@@ -137,6 +142,7 @@ class Gate:
                 self._ledger.take(position, page)
             position += len(page)
             page = self._store.read(self.account, position, PAGE) if len(page) == PAGE else []
+        self._level_with = version
         return position > start
 
     def save_snapshot(self) -> None:
@@ -230,6 +236,7 @@ class Gate:
             verdict = decide.decide(state, command, signers, now, inputs)
             place = (state.position + 1, state.head, state.charter, now)
             entry = _entry(*place, envelope, command, signers, inputs, verdict)
+            self._ledger.budgets.require(entry, signers[0])
             return entry, signers[0], state.charter
 
         try:

@@ -8,6 +8,7 @@ from authority.core.book.archive import Archive
 from authority.core.format.commands import Command
 from authority.core.state import State
 from authority.errors import DamagedLogError, InputError, UnavailableError
+from authority.gate.budgets import Budgets
 from authority.gate.snapshots import DamagedSnapshotError, Snapshots
 from authority.log import chain, lines
 from authority.log.checkpoints import Checkpoint
@@ -33,6 +34,7 @@ class Ledger:
         # None before opening, and after anything went wrong halfway through an entry.
         self.state: State | None = None
         self._snapshots = Snapshots(store, account)
+        self.budgets = Budgets(store, account)
         self._trusts_snapshots = True
         # The key that signed the snapshot which the state began from.
         self._vouching_key: str | None = None
@@ -65,17 +67,18 @@ class Ledger:
             try:
                 self.state = None
                 chain.follow(state, line, command)
+                self.budgets.count(line)
                 self._keep(state)
             except DamagedSnapshotError as error:
                 self._distrust(error)
                 state = self._open()
             if state.position == line.entry.position and (rotates or self._snapshots.due(state)):
-                self._snapshots.save(state, key)
+                self._save(state, key)
         except (InputError, UnavailableError) as error:
             _logger.warning("after entry %s: %s", line.entry.position, error)
 
     def save_snapshot(self, key: Key) -> None:
-        self.using(lambda state: self._snapshots.save(state, key))
+        self.using(lambda state: self._save(state, key))
 
     def line(self, position: int) -> lines.Line:
         """A stored line with a good signature. The caller checks whose."""
@@ -86,11 +89,18 @@ class Ledger:
                 return line
         raise DamagedLogError(position, "it is missing")
 
+    def _save(self, state: State, key: Key) -> None:
+        self._snapshots.save(state, key)
+        self.budgets.save(state.position)
+
     def _open(self) -> State:
         self._snapshots = Snapshots(self.store, self.account)
         state = self._snapshots.load() if self._trusts_snapshots else None
         self._vouching_key = state.charter.gate_key if state else None
-        if state is None:
+        self.budgets = Budgets(self.store, self.account)
+        if state:
+            self.budgets.load(state.position)
+        else:
             first = self.store.read(self.account, 0, 1)
             if not first:
                 raise InputError(f"this store has no account {self.account}: check the id")
@@ -120,7 +130,9 @@ class Ledger:
         try:
             lines.check_signature(page[-1], first + len(page) - 1)
             for raw in page:
-                chain.follow(state, lines.parse(raw, state.position + 1))
+                line = lines.parse(raw, state.position + 1)
+                chain.follow(state, line)
+                self.budgets.count(line)
         except DamagedLogError as error:
             # A changed entry shows only in the link of the next one; its signature names it.
             for position, raw in enumerate(page[: error.position - first + 1], first):

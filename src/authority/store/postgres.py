@@ -96,9 +96,11 @@ class _Connection(psycopg.Connection[DictRow]):
 
 
 class _Datastore(PostgresDatastore):
-    """The library's pool takes no URL, hides why it cannot connect, and backs off for minutes.
+    """The library's datastore, but for where its connections come from.
 
-    Errors pass unwrapped, which also keeps the recorder from trying each call ten times.
+    Its pool connects in the background, so a wrong password or a stopped server shows only as a
+    time-out with no cause, which the recorder then waits for ten times over. Here the caller
+    connects and errors pass unwrapped. tests/store/test_postgres.py shows both.
     """
 
     def __init__(self, parameters: dict[str, Any]) -> None:
@@ -106,10 +108,23 @@ class _Datastore(PostgresDatastore):
         self._idle: list[_Connection] = []
         self._slots = threading.BoundedSemaphore(MAX_CONNECTIONS)
         self._closed = False
+        self._thread = threading.local()
         super().__init__("", "", "", "", "", originator_id_type="text")
 
     @contextmanager
+    def together(self) -> Iterator[None]:
+        with self.get_connection() as connection, connection.transaction():
+            self._thread.connection = connection
+            try:
+                yield
+            finally:
+                del self._thread.connection
+
+    @contextmanager
     def get_connection(self) -> Iterator[_Connection]:
+        if hasattr(self._thread, "connection"):
+            yield self._thread.connection
+            return
         if self._closed:
             raise psycopg.OperationalError("the account has been closed")
         if not self._slots.acquire(timeout=_POOL_SECONDS):
@@ -186,7 +201,9 @@ def open_postgres(url: str, *, create: bool = False) -> Store:
     except _FAULTS as error:
         datastore.close()
         raise explain(error) from None
-    return Store(entries, snapshots, accounts, datastore.close, explain, _FAULTS)
+    return Store(
+        entries, snapshots, accounts, datastore.close, explain, _FAULTS, together=datastore.together
+    )
 
 
 def _parse(url: str) -> dict[str, Any]:

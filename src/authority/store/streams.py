@@ -3,7 +3,7 @@
 It holds opaque bytes under fixed topics. Nothing that it returns is trusted.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
@@ -33,11 +33,29 @@ class Store:
     faults: tuple[type[Exception], ...] = (PersistenceError,)
     # Lets writers take turns. Correctness rests on the append alone.
     turn: Callable[[], AbstractContextManager[None]] = nullcontext
+    # Equal to an earlier value only if nothing has been written since. It is far quicker than a
+    # read, and a store that cannot tell gives a new value each time.
+    version: Callable[[], object] = object
+    # Makes this thread's appends one transaction. A file needs none: it is filled out of sight.
+    together: Callable[[], AbstractContextManager[None]] = nullcontext
 
     def append(self, account: str, position: int, *lines: bytes) -> bool:
         """Store lines from this position on, durably and all or none. False if it is taken."""
-        rows = [StoredEvent(account, at, "entry", line) for at, line in enumerate(lines, position)]
-        return self._insert(self.entries, rows)
+        return self._insert(self.entries, _rows(account, position, lines))
+
+    def fill(self, account: str, batches: Iterable[Sequence[bytes]]) -> bool:
+        """Store a whole log, which no other gate sees in part. False if the account is there."""
+        position = 1
+        try:
+            with self.together():
+                for batch in batches:
+                    self.entries.insert_events(_rows(account, position, batch))
+                    position += len(batch)
+        except IntegrityError:
+            return False
+        except self.faults as error:
+            raise self.explain(error) from None
+        return True
 
     def read(self, account: str, after: int, limit: int) -> list[bytes]:
         return [_bytes(row) for row in self._select(self.entries, account, after, limit)]
@@ -73,6 +91,10 @@ class Store:
             return recorder.select_events(stream, gt=after, limit=limit, desc=newest_first)
         except self.faults as error:
             raise self.explain(error) from None
+
+
+def _rows(account: str, position: int, lines: Sequence[bytes]) -> list[StoredEvent]:
+    return [StoredEvent(account, at, "entry", line) for at, line in enumerate(lines, position)]
 
 
 def _bytes(row: StoredEvent) -> bytes:
