@@ -131,7 +131,6 @@ def audits(folder: Path, rounds: int) -> Samples:
     jobs = {
         "audit": verifying(),
         "audit_every_signature": verifying(every_signature=True),
-        "audit_two_cores": verifying(jobs=2),
         "audit_floor": Job(bare, [entries], entries),
         "openssl_verification": Job(bare_openssl, [entries], entries),
     }

@@ -51,5 +51,7 @@ def test_the_format_page_names_every_field_of_every_body_and_event():
         rows.append(f"| `{event.model_fields['type'].default}` | {fields(event)} |")
     for part in (Violation, Position, Source, Claim, Evidence, Summary, Proposal, Sentence):
         rows.append(f"| {part.__name__.lower()} | {fields(part)} |")
+    # An order's id is required by the rules, and not by the model that it shares with a check.
+    rows = [row.replace("`id`?", "`id`") if row.startswith("| `order`") else row for row in rows]
     assert [row for row in rows if row not in page] == []
     assert [name for name in Entry.model_fields if f"`{name}`" not in page] == []

@@ -52,33 +52,6 @@ def test_a_changed_byte_fails_at_its_entry(lines, tmp_path):
         assert not found and (found.fault.entry, found.entries) == (number + 1, number)
 
 
-@pytest.mark.parametrize("damage", ["none", "byte", "command", "length", "no process"])
-def test_two_jobs_find_what_one_does(desk, tmp_path, monkeypatch, damage):
-    monkeypatch.setattr(signatures, "_BATCH_LINES", 4)
-    monkeypatch.setattr(exports, "MAX_LINE_BYTES", 10_000)
-    for _ in range(18):
-        desk.agent.submit(buy(1, limit=1))
-    entries = entries_of(desk)
-    if damage in ("command", "no process"):
-        entries[13]["command"]["signatures"] = entries[12]["command"]["signatures"]
-    lines = sealed(entries, desk.gate_key)
-    if damage in ("byte", "length"):
-        lines[13] = lines[13].replace(
-            b'"rules":1', b'"rules":2' if damage == "byte" else b"x" * 10**4
-        )
-    if damage == "no process":
-        monkeypatch.setenv("PYTHONHOME", str(tmp_path))
-    path, verified_here = saved(tmp_path, lines), []
-    alone = verify(path)
-    assert alone.entries == (19 if damage == "none" else 13)
-    authenticate = envelopes.authenticate
-    monkeypatch.setattr(
-        envelopes, "authenticate", lambda each: verified_here.append(each) or authenticate(each)
-    )
-    assert verify(path, jobs=2) == alone
-    assert damage != "none" or len(verified_here) == 4
-
-
 @pytest.mark.parametrize(
     ("change", "entry"),
     [

@@ -215,3 +215,10 @@ def test_what_a_stranger_learns(served):
     for key in (served.key("owner"), Key.generate()):
         (violation,) = answer(post(served, forged(served, key)))["result"]["violations"]
         assert "does not match" in violation["message"]
+
+
+def test_what_is_no_route_gets_an_error_and_health_takes_head(served):
+    for method, path, status in (("GET", "v2/none", 404), ("PUT", "v1/account", 405)):
+        told = request(method, f"{served.url}/{path}")
+        assert (told.status_code, told.json()["error"]["kind"]) == (status, "input")
+    assert request("HEAD", f"{served.url}/health").status_code == 200

@@ -65,8 +65,10 @@ class Replay:
         account: str | None = None,
         checkpoint: Checkpoint | None = None,
         every_signature: bool = False,
-        jobs: int = 1,
+        start: int = 0,
+        stop: int | None = None,
     ) -> None:
+        """`start` and `stop` make it one of the `segments` of an audit."""
         self.expected_account = account
         self.checkpoint = checkpoint
         self.account: str | None = None
@@ -74,7 +76,10 @@ class Replay:
         self.entries, self.head = 0, NO_HASH
         self.differences: list[Difference] = []
         self.unlisted_differences = 0
-        self._signed = signed_lines(lines, every_signature, jobs)
+        self._signed = signed_lines(lines, every_signature, start, stop)
+        self._ends_early = stop is not None
+        # The hash of the last entry that was applied without being checked.
+        self.began_at = NO_HASH
         self._was_zoned = False
 
     def steps(self, before: Callable[[State, Step], None] | None = None) -> Iterator[Step]:
@@ -83,7 +88,10 @@ class Replay:
         `before` sees each entry but the first with the state that it was decided on.
         """
         for line, command in self._signed:
-            if self.entries:
+            step = None
+            if command is None:
+                self._apply(line)
+            elif self.entries:
                 step = self._check(line, command)
                 if before:
                     before(self.state, step)
@@ -95,14 +103,23 @@ class Replay:
             if self.checkpoint and self.checkpoint.size == line.entry.position:
                 self._check_checkpoint(self.checkpoint, line)
             self.entries, self.head = line.entry.position, line.hash
-            yield step
+            if step:
+                yield step
         if not self.entries:
             raise DamagedLogError(1, "there is no entry: the log is empty")
-        if self.checkpoint and self.checkpoint.size > self.entries:
+        if self.checkpoint and self.checkpoint.size > self.entries and not self._ends_early:
             raise DamagedLogError(
                 self.entries + 1,
                 f"the log ends before it, and the checkpoint names entry {self.checkpoint.size}",
             )
+
+    def _apply(self, line: Line) -> None:
+        if self.entries:
+            chain.follow(self.state, line)
+        else:
+            self.state = chain.begin(line, self.expected_account, Archive(saves=False))
+            self.account = self.state.charter.account
+        self.began_at = line.hash
 
     def _begin(self, line: Line, command: Command | Refusal) -> Step:
         entry = line.entry

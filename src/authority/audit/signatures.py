@@ -1,4 +1,4 @@
-"""Checks the signatures of a log's lines, which takes no state and so can run ahead of the replay.
+"""Checks the signatures of a log's lines, which takes no state.
 
 An entry's hash covers its whole line, so one good gate signature vouches for every line that is
 linked before it. Lines are taken a batch at a time, and none is handed on before a signature under
@@ -7,6 +7,7 @@ the key that it names covers it. Whether that key is the gate's is for the repla
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 
 from authority.core.format.commands import Command
 from authority.core.verdict import Refusal
@@ -17,34 +18,27 @@ from authority.log.lines import Line
 _BATCH_LINES = 128
 _BATCH_BYTES = 4 << 20
 
-# A line with its verified command, or with the reason why it has none.
-Signed = tuple[Line, Command | Refusal]
+# A line with its verified command, or the reason why it has none. None if it was not checked.
+Signed = tuple[Line, Command | Refusal | None]
 
 
-def signed_lines(raws: Iterable[bytes], every_signature: bool, jobs: int) -> Iterator[Signed]:
-    """Raises DamagedLogError at the first line that is unreadable or not covered."""
-    judged: Iterable[tuple[list[bytes], bool]] = ((batch, False) for batch in _batches(raws))
-    if jobs > 1:
-        from authority.audit.lookahead import checked_ahead
+def signed_lines(
+    raws: Iterable[bytes], every_signature: bool, start: int, stop: int | None
+) -> Iterator[Signed]:
+    """Raises DamagedLogError at the first line that is unreadable or not covered.
 
-        judged = checked_ahead(_batches(raws), every_signature)
+    The batches before `start` are only parsed, and those from `stop` on are not read.
+    """
     first = 1
-    for batch, is_good in judged:
-        yield from _read(batch) if is_good else _check(batch, first, every_signature)
+    for number, batch in enumerate(islice(batches(raws), stop)):
+        if number < start:
+            yield from ((lines.parse(raw, at), None) for at, raw in enumerate(batch, first))
+        else:
+            yield from _check(batch, first, every_signature)
         first += len(batch)
 
 
-def all_good(batch: list[bytes], every_signature: bool) -> bool:
-    """Whether the gate's signatures cover these lines, and every command's signatures are good."""
-    try:
-        for line in _covered(batch, every_signature):
-            envelopes.signing_keys(line.entry.command, envelopes.COMMAND)
-    except (DamagedLogError, Refusal):
-        return False
-    return True
-
-
-def _batches(raws: Iterable[bytes]) -> Iterator[list[bytes]]:
+def batches(raws: Iterable[bytes]) -> Iterator[list[bytes]]:
     batch: list[bytes] = []
     size = 0
     try:
@@ -86,19 +80,8 @@ def _line_by_line(batch: list[bytes], first: int) -> Iterator[Signed]:
         yield line, _command(line)
 
 
-def _read(batch: list[bytes]) -> list[Signed]:
-    """A batch that is `all_good`."""
-    parsed = (lines.parse(raw, 0) for raw in batch)
-    return [(line, _command(line, is_verified=True)) for line in parsed]
-
-
-def _command(line: Line, is_verified: bool = False) -> Command | Refusal:
-    envelope = line.entry.command
+def _command(line: Line) -> Command | Refusal:
     try:
-        if not is_verified:
-            return envelopes.authenticate(envelope)
-        command = envelopes.inspect(envelope)
+        return envelopes.authenticate(line.entry.command)
     except Refusal as refusal:
         return refusal
-    command.keys = tuple(dict.fromkeys([each.keyid for each in envelope.signatures]))
-    return command

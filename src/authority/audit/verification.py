@@ -1,11 +1,13 @@
 """`verify`: what a replay established about an export, and what it could not."""
 
+import os
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from authority.audit import segments
 from authority.audit.exports import FilePath, read_lines
-from authority.audit.replay import Difference, Replay, Step
+from authority.audit.replay import MAX_DIFFERENCES, Difference, Replay, Step
 from authority.core.state import State
 from authority.errors import DamagedLogError, InputError
 from authority.log import checkpoints
@@ -77,10 +79,44 @@ def verify(
 
     `account` is the id to expect, and `checkpoint` a file that was kept apart from the log. With
     `every_signature` the gate's signature is verified even where a later one covers the line.
-    With `jobs` above 1 a second process checks signatures. An unreadable file raises `InputError`.
+    A long log is shared among up to `jobs` processes. An unreadable file raises `InputError`.
     """
-    replay = replay_of(read_lines(path), account, checkpoint, every_signature, jobs)
-    return conclude(replay)
+    return verify_file(path, account, checkpoint, every_signature, jobs, None)
+
+
+def verify_file(
+    path: FilePath,
+    account: str | None,
+    checkpoint: FilePath | None,
+    every_signature: bool,
+    jobs: int,
+    progress: Callable[[int], None] | None,
+) -> Verification:
+    """`progress` is told how many of the file's bytes are done."""
+    if jobs < 1:
+        raise InputError("the number of jobs must be 1 or more")
+    replay = replay_of(read_lines(path, progress), account, checkpoint, every_signature)
+    # A pipe can be read only once.
+    count = segments.count_batches(path) if jobs > 1 and os.path.isfile(path) else 0
+    if not (starts := segments.cuts(count, jobs)):
+        return conclude(replay)
+    # The segments end together, so the first one's progress is that of all.
+    scaled = progress and (lambda done: progress(done * count // starts[0]))
+    expected = (replay.expected_account, replay.checkpoint, every_signature)
+    outcomes = segments.check_apart(segments.Segment(os.fspath(path), *expected), starts, scaled)
+    return joined(replay, outcomes)
+
+
+def joined(replay: Replay, outcomes: list[segments.Outcome]) -> Verification:
+    """What a replay that has not run would have found, from what its segments did."""
+    last = outcomes[-1]
+    differences = [each for outcome in outcomes for each in outcome.differences]
+    replay.account, replay.entries, replay.head = last.account, last.entries, last.head
+    replay.differences = differences[:MAX_DIFFERENCES]
+    replay.unlisted_differences = len(differences[MAX_DIFFERENCES:]) + sum(
+        outcome.unlisted_differences for outcome in outcomes
+    )
+    return _verification(replay, Fault(*last.fault) if last.fault else None)
 
 
 def replay_of(
@@ -88,19 +124,14 @@ def replay_of(
     account: str | None = None,
     checkpoint: FilePath | None = None,
     every_signature: bool = False,
-    jobs: int = 1,
 ) -> Replay:
     """A replay from arguments as a user gives them."""
     if account is not None:
         account = account.strip().lower()
         if not re.fullmatch(r"[0-9a-f]{64}", account):
             raise InputError("an account id is 64 hexadecimal digits: copy it whole")
-    if jobs < 1:
-        raise InputError("the number of jobs must be 1 or more")
     kept = None if checkpoint is None else checkpoints.load(checkpoint)
-    return Replay(
-        lines, account=account, checkpoint=kept, every_signature=every_signature, jobs=jobs
-    )
+    return Replay(lines, account=account, checkpoint=kept, every_signature=every_signature)
 
 
 def conclude(
@@ -116,6 +147,10 @@ def conclude(
                 take(step)
     except DamagedLogError as damage:
         fault = Fault(damage.position, damage.reason)
+    return _verification(replay, fault)
+
+
+def _verification(replay: Replay, fault: Fault | None) -> Verification:
     return Verification(
         replay.account,
         replay.entries,

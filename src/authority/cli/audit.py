@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 
 from authority.cli.console import Json, examples, print_json, say
-from authority.cli.logs import CheckpointFile, Log, export_lines, opened
+from authority.cli.logs import CheckpointFile, Log, export_lines, opened, progress_bar
 from authority.cli.options import AccountId, GateKey, KeyFile, load_key, on_account
 
 if TYPE_CHECKING:
@@ -25,14 +25,15 @@ ExpectedAccount = Annotated[
 @on_account("auditor")
 def export(
     account: "Account",
-    file: Annotated[str, typer.Argument(help="A new file, or an earlier export of this log.")],
+    file: Annotated[str, typer.Argument(help="A new file, or an earlier export. A .gz is packed.")],
     as_json: Json = False,
 ) -> None:
     """Write the signed log to a file: for auditors, and as the backup."""
     from authority.audit import exports
 
-    exports.check_continues(account, file)
-    entries = exports.export(account, file)
+    with progress_bar("exporting") as progress:
+        exports.check_continues(account, file)
+        entries = exports.export(account, file, progress=progress)
     if as_json:
         print_json({"file": file, "account": account.id, "entries": entries})
     else:
@@ -84,15 +85,15 @@ def verify(
         ),
     ] = False,
     jobs: Annotated[
-        int, typer.Option("--jobs", "-j", help="With 2, a second process checks signatures.")
+        int, typer.Option("--jobs", "-j", help="How many processes share a long log.")
     ] = 1,
     as_json: Json = False,
 ) -> None:
     """Check an export's chain and signatures, and decide every command again."""
-    from authority.audit.verification import conclude, replay_of
+    from authority.audit.verification import verify_file
 
-    with export_lines(log) as lines:
-        verification = conclude(replay_of(lines, account, checkpoint, every_signature, jobs))
+    with progress_bar("verifying", log) as progress:
+        verification = verify_file(log, account, checkpoint, every_signature, jobs, progress)
     _finish(verification, as_json)
 
 

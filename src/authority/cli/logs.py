@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
@@ -24,28 +24,44 @@ CheckpointFile = Annotated[
 
 
 @contextmanager
-def export_lines(path: str, *, bar: bool = True) -> Iterator[Iterator[bytes]]:
-    """An export's lines, with a progress bar where someone is watching."""
-    from authority.audit.exports import read_lines
-
-    if not (bar and sys.stderr.isatty() and os.path.isfile(path)):
-        yield read_lines(path)
+def progress_bar(
+    what: str, path: str | None = None, *, bar: bool = True
+) -> Iterator[Callable[[int], None] | None]:
+    """Where someone is watching, shows how many of a file's bytes are done, or else of entries."""
+    if not (bar and sys.stderr.isatty()):
+        yield None
         return
     from rich.console import Console
-    from rich.progress import Progress
+    from rich.progress import Progress, TextColumn
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
-        task = progress.add_task("verifying", total=os.path.getsize(path))
-        yield read_lines(path, lambda done: progress.update(task, completed=done))
+    size = os.path.getsize(path) if path and os.path.isfile(path) else None
+    columns = [*Progress.get_default_columns(), TextColumn("" if path else "{task.completed:,}")]
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as progress:
+        task = progress.add_task(what, total=size)
+        yield lambda done: progress.update(task, completed=done)
+
+
+@contextmanager
+def export_lines(path: str, *, bar: bool = True) -> Iterator[Iterator[bytes]]:
+    from authority.audit.exports import read_lines
+
+    with progress_bar("verifying", path, bar=bar) as progress:
+        yield read_lines(path, progress)
 
 
 @contextmanager
 def opened(
     log: str, key: str, account_id: str | None, gate_key: str | None, *, bar: bool = True
 ) -> Iterator[Iterator[bytes]]:
+    from authority.audit.exports import lines_of
+
     if "://" in log or os.path.isdir(log):
-        with open_account(log, key, account_id, gate_key) as account:
-            yield map(str.encode, account.entries())
+        with (
+            open_account(log, key, account_id, gate_key) as account,
+            progress_bar("verifying", bar=bar) as progress,
+        ):
+            yield lines_of(account, progress)
     else:
         with export_lines(log, bar=bar) as lines:
             yield lines

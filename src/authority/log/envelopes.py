@@ -10,7 +10,7 @@ from typing import Any
 from cryptography.exceptions import InvalidSignature
 
 from authority.core.format.commands import BODIES, Command
-from authority.core.format.entry import Envelope, Signature
+from authority.core.format.entry import MAX_SIGNATURES, Envelope, Signature
 from authority.core.format.values import Reference
 from authority.core.verdict import Refusal
 from authority.errors import InputError, describe
@@ -27,6 +27,7 @@ MAX_ENVELOPE_BYTES = 3 << 20
 MAX_DEPTH = 32
 MAX_INTEGER_DIGITS = 100
 
+_ENVELOPE_FIELDS = {"payloadType", "payload", "signatures"}
 _TOO_DEEP = f"it is nested too deeply, past {MAX_DEPTH} levels"
 
 
@@ -123,22 +124,38 @@ def to_dsse(envelope: Envelope, payload_type: str = COMMAND) -> str:
 
 
 def from_dsse(text: str | bytes, payload_type: str = COMMAND) -> Envelope:
+    """As DSSE requires, base64 may be URL-safe and unknown fields are ignored."""
     if len(text) > MAX_ENVELOPE_BYTES:
         raise InputError(f"the envelope is over {MAX_ENVELOPE_BYTES:,} bytes: send less")
     try:
         fields = strict_json(text if isinstance(text, str) else text.decode())
-        if not isinstance(fields, dict) or set(fields) != {"payloadType", "payload", "signatures"}:
-            raise ValueError("it must have payloadType, payload and signatures, and no more")
+        if not isinstance(fields, dict) or not fields.keys() >= _ENVELOPE_FIELDS:
+            raise ValueError("it must have payloadType, payload and signatures")
         if fields["payloadType"] != payload_type:
             raise ValueError(f"its payloadType must be {payload_type}")
         if not isinstance(fields["payload"], str):
             raise ValueError("its payload must be base64 text")
-        payload = b64decode(fields["payload"], validate=True).decode()
-        return Envelope(payload=payload, signatures=fields["signatures"])
+        payload = b64decode(_standard_base64(fields["payload"]), validate=True).decode()
+        signatures = fields["signatures"]
+        if isinstance(signatures, list):
+            signatures = list(map(_as_stored, signatures[: MAX_SIGNATURES + 1]))
+        return Envelope(payload=payload, signatures=signatures)
     except (binascii.Error, UnicodeDecodeError):
         raise InputError("this is no usable envelope: it must hold UTF-8 text in base64") from None
     except ValueError as error:
         raise InputError(f"this is no usable envelope: {describe(error)}") from None
+
+
+def _standard_base64(text: str) -> str:
+    padding = "" if text.endswith("=") else "=" * (-len(text) % 4)
+    return text.replace("-", "+").replace("_", "/") + padding
+
+
+def _as_stored(signature: Any) -> Any:
+    """An entry holds only `keyid` and standard base64, which every release reads."""
+    if isinstance(signature, dict) and isinstance(signature.get("sig"), str):
+        return {"keyid": signature.get("keyid"), "sig": _standard_base64(signature["sig"])}
+    return signature
 
 
 def strict_json(text: str) -> Any:

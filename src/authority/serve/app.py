@@ -11,6 +11,7 @@ from typing import Annotated
 
 from fastapi import FastAPI, Path, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from authority.client import protocol
@@ -125,6 +126,12 @@ def create_app(service: Service) -> FastAPI:
         """Tell an enrolled key the only account's id: read `identity` with `account` empty."""
         return await respond(request, None, protocol.READ)
 
+    @app.exception_handler(HTTPException)
+    async def no_route(request: Request, error: HTTPException) -> Response:
+        unknown = Rejection("input", "no route has this method and path: see /openapi.json")
+        return Response(_unsigned(unknown), error.status_code, error.headers, _JSON)
+
+    @app.head("/health", include_in_schema=False)
     @app.get("/health", response_model=Health, responses={503: {"model": Health}})
     async def health() -> Response:
         """Whether the server runs and its PostgreSQL databases answer."""
