@@ -5,12 +5,13 @@ import hashlib
 import json
 from base64 import b64decode, b64encode
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from cryptography.exceptions import InvalidSignature
 
 from authority.core.format.commands import BODIES, Command
 from authority.core.format.entry import MAX_SIGNATURES, Envelope, Signature
+from authority.core.format.lengths import validated
 from authority.core.format.values import Reference
 from authority.core.verdict import Refusal
 from authority.errors import InputError, describe
@@ -18,6 +19,8 @@ from authority.log.keys import Key, verify
 from mandate.controls import Frozen
 from mandate.signed import SIGNED
 from mandate.times import Instant, instant_text
+
+M = TypeVar("M", bound=Frozen)
 
 COMMAND = "application/vnd.mandate-authority.command.v1+json"
 MAX_PAYLOAD_BYTES = 2 << 20
@@ -98,13 +101,13 @@ def inspect(envelope: Envelope) -> Command:
 
 def _command(envelope: Envelope, keys: tuple[str, ...]) -> Command:
     try:
-        payload = Payload.model_validate(strict_json(envelope.payload))
+        payload = read_payload(Payload, envelope)
     except ValueError as error:
         raise Refusal("invalid", f"The signed text is no command: {describe(error)}.") from None
     if payload.kind not in BODIES:
         raise Refusal("invalid", f"No command has the kind {payload.kind[:40]!a}.")
     try:
-        body, fault = BODIES[payload.kind].model_validate(payload.body, context=SIGNED), ""
+        body, fault = validated(BODIES[payload.kind], payload.body, envelope.payload, SIGNED), ""
     except ValueError as error:
         body, fault = None, describe(error).encode(errors="replace").decode() + "."
     digest = hashlib.sha256(_canonical([payload.kind, payload.body]).encode()).hexdigest()[:32]
@@ -128,7 +131,8 @@ def from_dsse(text: str | bytes, payload_type: str = COMMAND) -> Envelope:
     if len(text) > MAX_ENVELOPE_BYTES:
         raise InputError(f"the envelope is over {MAX_ENVELOPE_BYTES:,} bytes: send less")
     try:
-        fields = strict_json(text if isinstance(text, str) else text.decode())
+        text = text if isinstance(text, str) else text.decode()
+        fields = strict_json(text)
         if not isinstance(fields, dict) or not fields.keys() >= _ENVELOPE_FIELDS:
             raise ValueError("it must have payloadType, payload and signatures")
         if fields["payloadType"] != payload_type:
@@ -137,9 +141,9 @@ def from_dsse(text: str | bytes, payload_type: str = COMMAND) -> Envelope:
             raise ValueError("its payload must be base64 text")
         payload = b64decode(_standard_base64(fields["payload"]), validate=True).decode()
         signatures = fields["signatures"]
-        if isinstance(signatures, list):
-            signatures = list(map(_as_stored, signatures[: MAX_SIGNATURES + 1]))
-        return Envelope(payload=payload, signatures=signatures)
+        if isinstance(signatures, list) and len(signatures) <= MAX_SIGNATURES:
+            signatures = list(map(_as_stored, signatures))
+        return validated(Envelope, {"payload": payload, "signatures": signatures}, text)
     except (binascii.Error, UnicodeDecodeError):
         raise InputError("this is no usable envelope: it must hold UTF-8 text in base64") from None
     except ValueError as error:
@@ -156,6 +160,10 @@ def _as_stored(signature: Any) -> Any:
     if isinstance(signature, dict) and isinstance(signature.get("sig"), str):
         return {"keyid": signature.get("keyid"), "sig": _standard_base64(signature["sig"])}
     return signature
+
+
+def read_payload(model: type[M], envelope: Envelope) -> M:
+    return validated(model, strict_json(envelope.payload), envelope.payload)
 
 
 def strict_json(text: str) -> Any:

@@ -89,7 +89,7 @@ def identify(
         too_large = f"A command of this role is at most {limit:,} bytes over HTTP. Send less."
         return Caller(key, refusal=Refusal("invalid", too_large))
     try:
-        payload = envelopes.Payload.model_validate(envelopes.strict_json(envelope.payload))
+        payload = envelopes.read_payload(envelopes.Payload, envelope)
     except ValueError:
         return Caller(key)
     if payload.account != account or payload.expires < now:
@@ -158,7 +158,7 @@ def _read(envelope: Envelope, account: str, now: datetime) -> Read:
     if len(envelope.signatures) != 1:
         raise Rejection("input", "a read has one signature")
     try:
-        read = Read.model_validate(envelopes.strict_json(envelope.payload))
+        read = envelopes.read_payload(Read, envelope)
     except ValueError as error:
         raise Rejection("input", f"the signed text is no read: {describe(error)}") from None
     if read.account != account:

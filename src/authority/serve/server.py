@@ -17,8 +17,8 @@ from authority.serve.hosting import Hosting
 from authority.serve.service import Service
 
 _SHUTDOWN_SECONDS = 20
-# A busy SQLite account has up to five connections of two files each, and two files more.
-_FILES_PER_ACCOUNT = 12
+# A busy SQLite account has up to six connections of two files each, and two files more.
+_FILES_PER_ACCOUNT = 14
 _logger = logging.getLogger("authority.serve")
 
 

@@ -18,6 +18,7 @@ from authority.client.protocol import Fault, Read, Rejection
 from authority.core.charter import governance
 from authority.core.format.commands import BODIES
 from authority.core.format.entry import Envelope
+from authority.core.format.lengths import validated
 from authority.core.reads.decision import Decision
 from authority.core.reads.queries import QUERIES, Identity, Query, ReadEntries
 from authority.core.verdict import Refusal
@@ -121,7 +122,7 @@ class _Job:
                 if caller.read is None:
                     result_type, result = Decision, gate.send(self.envelope)
                 else:
-                    query = _query(caller.read)
+                    query = _query(caller.read, self.envelope.payload)
                     result_type, result = query.answer_type(), _read(gate, caller.key, query)
         except AuthorityError as error:
             # After any other error, asking the gate would wait for the store once more.
@@ -197,13 +198,13 @@ def _note_caller(exchange: Exchange, caller: Caller) -> None:
         exchange.facts["kind"] = caller.kind
 
 
-def _query(read: Read) -> Query[Any]:
+def _query(read: Read, text: str) -> Query[Any]:
     if read.kind not in QUERIES:
         raise InputError(f"no read has the kind {read.kind[:40]!a}: use {', '.join(QUERIES)}")
     if not read.account and read.kind != Identity.kind:
         raise InputError(f"only a read of the kind {Identity.kind} may leave out the account")
     try:
-        return QUERIES[read.kind].model_validate(read.query)
+        return validated(QUERIES[read.kind], read.query, text)
     except ValueError as error:
         raise InputError(describe(error)) from None
 
