@@ -1,25 +1,20 @@
 """Text files, read as people save them and replaced whole or not at all."""
 
-import codecs
+import json
 import os
 import re
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from mandate.terminal import printable
 
-__all__ = ["FileError", "decode", "read_text", "write_text"]
+__all__ = ["FileError", "decode", "read_text", "replacing", "write_text"]
 
 MAX_FILE_BYTES = 16 * 1024 * 1024
 
-# UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
 _DOCUMENTS = {
     b"PK\x03\x04": "a zip archive or an office document",
     b"\xd0\xcf\x11\xe0": "an office document",
@@ -51,14 +46,10 @@ def decode(data: bytes) -> str:
 
 
 def _encodings(data: bytes) -> tuple[str, ...]:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return (encoding,)
-    # Mostly Latin text in UTF-16 has a zero in every other byte.
-    even, odd = data[0:4096:2].count(0), data[1:4096:2].count(0)
-    if max(even, odd) > min(len(data), 4096) // 8:
-        return ("utf-16-le" if odd > even else "utf-16-be",)
-    return ("utf-8", "cp1252")
+    """Only what the bytes themselves say. A statistical detector reads `£5` in UTF-8 as `Â£5`."""
+    stated = json.detect_encoding(data)
+    # UTF-16 with no mark shows in a Latin character at either end.
+    return (stated, "cp1252", json.detect_encoding(data[-2:])) if stated == "utf-8" else (stated,)
 
 
 def read_text(path: str | os.PathLike[str], max_bytes: int = MAX_FILE_BYTES) -> str:
@@ -74,28 +65,32 @@ def read_text(path: str | os.PathLike[str], max_bytes: int = MAX_FILE_BYTES) -> 
 
 
 def write_text(path: str | os.PathLike[str], text: str) -> None:
-    """Replace a file with UTF-8 text in one step, or raise `FileError` and leave it as it was.
-
-    An existing file keeps its permissions, and a symbolic link keeps pointing at it.
-    """
+    """Replace a file with UTF-8 text in one step, or raise `FileError` and leave it as it was."""
     try:
-        _replace(Path(os.path.realpath(path)), text.encode())
+        if os.path.exists(path) and not os.access(path, os.W_OK):
+            raise FileError("it is read-only")
+        with replacing(path) as file:
+            file.write(text.encode())
     except (OSError, ValueError) as error:
         raise _failure("write", path, error) from None
 
 
-def _replace(target: Path, data: bytes) -> None:
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """A file that takes this path's place when the block ends, durably and only if it is whole.
+
+    An existing file keeps its permissions, and a symbolic link keeps pointing at it.
+    """
+    target = Path(os.path.realpath(path))
     mode = target.stat().st_mode if target.exists() else None
     if mode is not None and not stat.S_ISREG(mode):
         raise FileError("it is not a regular file")
-    if mode is not None and not os.access(target, os.W_OK):
-        raise FileError("it is read-only")
-    draft = target.with_name(f".{os.urandom(8).hex()}.tmp")
+    draft = target.parent / f".{os.urandom(8).hex()}.tmp"
     try:
         with open(draft, "xb") as file:
             if mode is not None:
                 draft.chmod(stat.S_IMODE(mode))
-            file.write(data)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         os.replace(draft, target)

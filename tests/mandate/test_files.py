@@ -34,3 +34,14 @@ def test_writing_keeps_mode_and_links_and_a_failure_keeps_the_file(tmp_path):
 
 def test_printable():
     assert printable("é\t\n\x1b[2J\r\u202e") == "é\t\n\\x1b[2J\\r\\u202e"
+
+
+@pytest.mark.parametrize(
+    "text", ["£5", "café\n", "a", "“Up” she said.", "€€€€ ™©®±§¶\n", "8\xa0000 €"]
+)
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+def test_even_a_short_text_is_never_misread(tmp_path, text, encoding):
+    (tmp_path / "f").write_bytes(text.encode(encoding))
+    assert read_text(tmp_path / "f") == text

@@ -16,6 +16,7 @@ from authority.core.book.holding import ZERO
 from authority.core.charter.roster import Member
 from authority.core.format import events as e
 from authority.core.format.commands import Order, Position
+from authority.core.wording import some
 from mandate import controls as c
 from mandate.compiled import Instrument, Mandate
 from mandate.numbers import ARITHMETIC, grouped
@@ -167,8 +168,9 @@ def _shorts(
     if deepest:
         options = [f"--position {symbol}={-units:f}" for symbol, units in deepest.items()]
         yield (
-            f"The file sells more {_some(list(deepest))} than it has bought, which is judged as"
-            f" going short. If that was held before, add {' '.join(options[:_LISTED])} or more."
+            f"The file sells more {some(list(deepest), _LISTED)} than it has bought, which is"
+            " judged as going short. If that was held before, add"
+            f" {' '.join(options[:_LISTED])} or more."
         )
 
 
@@ -188,8 +190,8 @@ def _assumptions(written: Mandate, mandate: Mandate, trades: Sequence[Trade]) ->
     }
     if others:
         yield (
-            f"Prices in {_some(sorted(others))} are counted as {mandate.currency}, one to one:"
-            " nothing is converted. Write the mandate in the file's currency."
+            f"Prices in {some(sorted(others), _LISTED)} are counted as {mandate.currency}, one to"
+            " one: nothing is converted. Write the mandate in the file's currency."
         )
     lines = {
         f"`instrument {trade.symbol} multiplier {grouped(trade.multiplier)}`"
@@ -199,7 +201,7 @@ def _assumptions(written: Mandate, mandate: Mandate, trades: Sequence[Trade]) ->
     if lines:
         yield (
             "Values use the file's multiplier only where the mandate states none, and a gate knows"
-            f" only the mandate's. Before you trade, write {_some(sorted(lines))}."
+            f" only the mandate's. Before you trade, write {some(sorted(lines), _LISTED)}."
         )
     unsized = {
         trade.symbol
@@ -208,11 +210,6 @@ def _assumptions(written: Mandate, mandate: Mandate, trades: Sequence[Trade]) ->
     }
     if unsized:
         yield (
-            f"Neither file nor mandate has a multiplier for {_some(sorted(unsized))}, so it is 1."
-            " For a future, add a line such as `instrument ESZ6 multiplier 50`."
+            f"Neither file nor mandate has a multiplier for {some(sorted(unsized), _LISTED)}, so"
+            " it is 1. For a future, add a line such as `instrument ESZ6 multiplier 50`."
         )
-
-
-def _some(items: list[str]) -> str:
-    more = f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else ""
-    return ", ".join(items[:_LISTED]) + more

@@ -1,10 +1,9 @@
 """An export: the log's signed lines in a file, one to a line."""
 
-import codecs
 import gzip
 import io
+import json
 import os
-import shutil
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, nullcontext, suppress
@@ -14,21 +13,13 @@ from typing import TYPE_CHECKING, Any
 
 from authority.errors import DamagedLogError, InputError
 from authority.log.lines import MAX_LINE_BYTES
+from mandate.files import replacing
 
 if TYPE_CHECKING:
     from authority.client.account import Account
 
 FilePath = str | os.PathLike[str]
 
-# UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
-_WIDE_STARTS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (b'{\0"\0', "utf-16-le"),
-    (b'\0{\0"', "utf-16-be"),
-)
 _PROGRESS_LINES = 256
 # A log packs to about a quarter, as signatures do not shrink. Only a hostile file nears this.
 MAX_UNPACKED_RATIO = 100
@@ -45,28 +36,20 @@ def export(
     An earlier export is replaced. Any other file is left alone. A name that ends in `.gz` is
     packed with gzip. `progress` is told now and then how many entries are written.
     """
-    target = Path(os.path.realpath(path))
-    draft = target.parent / f".{os.urandom(8).hex()}.tmp"
     entries = 0
     try:
-        if replaces := target.exists():
-            _check_is_export(target, path)
-        with open(draft, "xb") as file:
-            if replaces:
-                shutil.copymode(target, draft)
-            is_packed = os.fspath(path).lower().endswith(".gz")
-            with gzip.GzipFile("", "wb", 6, file, 0) if is_packed else nullcontext(file) as out:
-                for line in lines_of(account, progress):
-                    out.write(line + b"\n")
-                    entries += 1
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, target)
+        if os.path.exists(path):
+            _check_is_export(Path(path), path)
+        is_packed = os.fspath(path).lower().endswith(".gz")
+        with (
+            replacing(path) as file,
+            gzip.GzipFile("", "wb", 6, file, 0) if is_packed else nullcontext(file) as out,
+        ):
+            for line in lines_of(account, progress):
+                out.write(line + b"\n")
+                entries += 1
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
-    finally:
-        if os.path.exists(draft):
-            draft.unlink()
     return entries
 
 
@@ -140,9 +123,7 @@ def _unpacked(file: io.BufferedReader) -> io.BufferedReader:
 
 
 def _as_text(file: io.BufferedReader) -> io.TextIOWrapper:
-    start = file.peek(4)
-    encoding = next((name for mark, name in _WIDE_STARTS if start.startswith(mark)), "utf-8-sig")
-    return io.TextIOWrapper(file, encoding, errors="replace")
+    return io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), errors="replace")
 
 
 def _next_line(text: io.TextIOWrapper, position: int) -> str:

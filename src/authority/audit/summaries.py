@@ -5,6 +5,7 @@ from decimal import Decimal
 from authority.audit.replay import Step
 from authority.core.format import commands as c
 from authority.core.format import events as e
+from authority.core.wording import some
 from mandate.numbers import grouped, money
 from mandate.terminal import printable
 from mandate.times import instant_text
@@ -49,7 +50,9 @@ def summary(step: Step) -> str:
 def _by_owner(body: c.Body, step: Step) -> str:
     match body:
         case c.Found():
-            return f"mandate version 1, with {_some([member.name for member in body.members])}"
+            return (
+                f"mandate version 1, with {some([member.name for member in body.members], _LISTED)}"
+            )
         case c.Amend():
             until = f" until {instant_text(body.until)}" if body.until else ""
             made = "to version" if step.entry.outcome == "accepted" else "for version"
@@ -87,7 +90,9 @@ def _on_orders(body: c.Body) -> str:
 def _by_venue(body: c.Body, step: Step) -> str:
     match body:
         case c.Prices():
-            return _some([f"{name} {grouped(price)}" for name, price in body.prices.items()])
+            return some(
+                [f"{name} {grouped(price)}" for name, price in body.prices.items()], _LISTED
+            )
         case c.Fill():
             fill = next((each for each in step.entry.events if isinstance(each, e.Filled)), body)
             what = (fill.side, grouped(fill.quantity), fill.symbol, "at", grouped(fill.price))
@@ -102,7 +107,7 @@ def _by_venue(body: c.Body, step: Step) -> str:
             return f"{body.order}: {'rejected' if body.rejected else 'confirmed'}"
         case c.Statement():
             held = [f"{name} {grouped(each.quantity)}" for name, each in body.positions.items()]
-            return _some([f"cash {grouped(body.cash)}", *held])
+            return some([f"cash {grouped(body.cash)}", *held], _LISTED)
         case c.Transfer():
             return grouped(body.amount)
     return ""
@@ -120,7 +125,7 @@ def _on_research(body: c.Body) -> str:
             move = f"{body.task}: {body.proposed} proposed, {body.chosen or 'nothing'} chosen"
             return _because(move, body.reason)
         case c.Summarise():
-            return _because(_some(list(body.of)), body.text)
+            return _because(some(list(body.of), _LISTED), body.text)
         case c.Propose():
             return body.text
     return ""
@@ -132,8 +137,3 @@ def _figures(*named: tuple[str, Decimal | None]) -> str:
 
 def _because(what: str, text: str) -> str:
     return f"{what}: {text}" if text else what
-
-
-def _some(items: list[str]) -> str:
-    more = f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else ""
-    return ", ".join(items[:_LISTED]) + more

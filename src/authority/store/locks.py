@@ -7,8 +7,8 @@ from pathlib import Path
 class FileLock:
     """SQLite's lock on a file that stays empty, which works wherever SQLite does.
 
-    It is for one thread at a time. The `filelock` package takes 160 µs for each use and 20 ms to
-    import, and a gate takes a lock for every command.
+    It is for one thread at a time. A gate takes it for every command, at a tenth of what the
+    `filelock` package costs.
     """
 
     def __init__(self, path: Path) -> None:

@@ -29,6 +29,7 @@ from authority.core.format.events import (
 from authority.core.state import State
 from authority.core.trading.orders import open_order
 from authority.core.verdict import Refusal, Verdict, accepted
+from authority.core.wording import some
 from mandate.numbers import plain
 from mandate.symbols import squashed
 
@@ -140,11 +141,12 @@ def statement(state: State, body: Statement, now: datetime) -> Verdict:
     if book.statement_time is not None and held != booked:
         differing = sorted(s for s in held.keys() | booked if held.get(s) != booked.get(s))
         causes["statement.differs"] = "The venue and the book differed: {}.".format(
-            _some(
+            some(
                 [
                     f"{s} {plain(held.get(s, ZERO))} against {plain(booked.get(s, ZERO))}"
                     for s in differing
-                ]
+                ],
+                _LISTED,
             )
         )
     if new := [s for s in held if _newly_foreign(book, s)]:
@@ -181,12 +183,7 @@ def _newly_foreign(book: Book, symbol: str) -> bool:
 
 
 def _foreign(symbols: list[str]) -> dict[str, str]:
-    return {"currency": f"Held in another currency, and counted as zero: {_some(symbols)}."}
-
-
-def _some(items: list[str]) -> str:
-    more = f" and {len(items) - _LISTED} more" if len(items) > _LISTED else ""
-    return ", ".join(items[:_LISTED]) + more
+    return {"currency": f"Held in another currency, and counted as zero: {some(symbols, _LISTED)}."}
 
 
 def _incident(causes: dict[str, str]) -> tuple[Event, ...]:
