@@ -44,7 +44,7 @@ class Key:
         try:
             private = load(data, None)
         except (TypeError, ValueError, UnsupportedAlgorithm) as error:
-            if not isinstance(error, TypeError) and "password" not in str(error):
+            if not isinstance(error, TypeError) and "password-protected" not in str(error):
                 raise InputError(
                     f"{path} holds no private key: give an Ed25519 key in OpenSSH or PEM form"
                 ) from None

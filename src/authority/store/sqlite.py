@@ -25,10 +25,12 @@ _TURN_SECONDS = 1.0
 
 
 class _Pool(SQLiteConnectionPool):
-    """The library's pool. Each difference has a test in tests/store/test_sqlite.py."""
+    """The library's pool. A test fails without each of these differences."""
 
-    def __init__(self, uri: str, durable: bool) -> None:
+    def __init__(self, uri: str, create: bool, durable: bool) -> None:
         super().__init__(db_name=uri)
+        # Or the pool would write to a file that turns out to be no log.
+        self.is_journal_mode_wal = not create
         self._durable = durable
 
     def _create_connection(self) -> SQLiteConnection:
@@ -54,7 +56,7 @@ class _Pool(SQLiteConnectionPool):
 def open_datastore(path: Path, *, create: bool, durable: bool = True) -> SQLiteDatastore:
     uri = f"{path.resolve().as_uri()}?mode={'rwc' if create else 'rw'}"
     datastore = SQLiteDatastore(uri, originator_id_type="text")
-    datastore.pool = _Pool(uri, durable)
+    datastore.pool = _Pool(uri, create, durable)
     return datastore
 
 
