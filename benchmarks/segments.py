@@ -1,6 +1,6 @@
 """What `verify --jobs` gains on idle cores, projected from each segment's processor time.
 
-python -m benchmarks.segments [LOG]
+python benchmarks/segments.py [LOG]
 """
 
 import os
@@ -13,10 +13,11 @@ import time
 from pathlib import Path
 from statistics import median
 
+from local import trade
+from workload import MANDATE, new_desk
+
 from authority import audit
 from authority.audit import segments
-from benchmarks.local import trade
-from benchmarks.workload import MANDATE, new_desk
 
 TRADES = 6000
 ROUNDS = 3

@@ -178,7 +178,7 @@ def test_a_name_with_a_new_key_may_use_an_id_again(desk):
 
 
 def test_a_quorum_refusal_is_skipped_only_with_the_same_id_and_content(make_desk):
-    desk = make_desk("ceiling account $1\napprovals 2", partner="owner")
+    desk = make_desk("ceiling account $1\nrequire 2 owners", partner="owner")
     one, other = ({"name": n, "role": "agent", "key": Key.generate().public} for n in "ab")
     for id, body in (("x", one), ("x", one), ("y", one), ("x", other), ("x", one)):
         assert send(desk, "owner", id, "enroll", body).rules == ["quorum"]
