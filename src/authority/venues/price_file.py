@@ -1,8 +1,6 @@
 """Prices for the paper venue, from a CSV file or typed by hand."""
 
-import csv
 import hashlib
-import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,8 +11,8 @@ from typing import Annotated
 from pydantic import BaseModel, StringConstraints
 from pydantic_core import to_json
 
-from authority import sheets
 from authority.errors import InputError, describe
+from authority.sheets import lines, numbers
 from authority.venues.reporting import log
 from mandate.files import FileError, read_text
 from mandate.numbers import NotNegative, Positive
@@ -29,8 +27,7 @@ _COLUMNS = {
     "currency": ("currency",),
 }
 _NUMBERS = ("price", "size", "multiplier")
-_HEADER_WITHIN_LINES = 100
-_TOTAL = re.compile(rf"(?:{sheets.TOTAL}):?", re.IGNORECASE).fullmatch
+_TOTAL = re.compile(rf"(?:{lines.TOTAL}):?", re.IGNORECASE).fullmatch
 
 
 class PaperPrice(BaseModel):
@@ -98,7 +95,7 @@ def read_prices(path: Path) -> list[list[PaperPrice]]:
     try:
         for price in _rows(text):
             series[price.symbol].append(price)
-    except (ValueError, csv.Error) as error:
+    except ValueError as error:
         raise InputError(f"{path}: {error}") from None
     if not series:
         raise InputError(f"{path} has no prices: add a row such as NVDA,120")
@@ -106,17 +103,16 @@ def read_prices(path: Path) -> list[list[PaperPrice]]:
 
 
 def _rows(text: str) -> Iterator[PaperPrice]:
-    lines = text.split("\n")
-    delimiter = sheets.find_delimiter(lines[:_HEADER_WITHIN_LINES], lambda row: len(_places(row)))
-    reader = csv.reader(io.StringIO(text, None), delimiter=delimiter, skipinitialspace=True)
-    header = next((row for row in reader if {"symbol", "price"} <= _places(row).keys()), None)
+    delimiter = lines.find_delimiter(text, lambda row: len(_places(row)))
+    rows = lines.split(text, delimiter)
+    header = next((row for _, row in rows if {"symbol", "price"} <= _places(row).keys()), None)
     if not header:
         raise ValueError("no row names the columns: start the file with the line symbol,price")
     places = _places(header)
-    for row in reader:
-        first = next(filter(None, map(str.strip, row)), "")
+    for number, row in rows:
+        first = next(filter(None, row))
         # SUM in capitals is a listed symbol.
-        if not first or first[0] == "#" or row == header or (_TOTAL(first) and first != "SUM"):
+        if first[0] == "#" or row == header or (_TOTAL(first) and first != "SUM"):
             continue
         try:
             if "".join(row[len(header) :]).strip():
@@ -124,7 +120,7 @@ def _rows(text: str) -> Iterator[PaperPrice]:
             cells = {name: row[place] for name, place in places.items() if place < len(row)}
             yield _price(cells, commas_are_points=delimiter == ";")
         except ValueError as error:
-            raise ValueError(f"line {reader.line_num}: {describe(error)}") from None
+            raise ValueError(f"line {number}: {describe(error)}") from None
 
 
 def _places(row: list[str]) -> dict[str, int]:
@@ -141,15 +137,17 @@ def _price(cells: dict[str, str], *, commas_are_points: bool) -> PaperPrice:
     fields = {name: cell.strip() for name, cell in cells.items() if cell.strip()}
     for name in _NUMBERS:
         if name in fields:
-            fields[name] = _digits(fields[name].strip("$€£").strip(), commas_are_points)
+            fields[name] = _digits(fields[name], commas_are_points)
     return PaperPrice.model_validate(fields)
 
 
 def _digits(text: str, commas_are_points: bool) -> str:
     # Spreadsheets separate cells with semicolons where the comma is the decimal mark.
-    found = sheets.readings(text)
-    if not commas_are_points:
-        return f"{found['point']:f}" if "point" in found else text
-    if len(set(found.values())) > 1:
+    if not (parts := numbers.written(text)) or parts.unit not in ("", "$", "€", "£"):
+        return text
+    found = numbers.readings(parts.digits)
+    values = set(found.values()) if commas_are_points else {found.get("point")}
+    if len(values) > 1:
         raise ValueError(f"{text} could mean two things: drop the separator or add a decimal place")
-    return next((f"{value:f}" for value in found.values()), text)
+    value = next(iter(values), None)
+    return text if value is None else f"{parts.sign}{value:f}{parts.exponent}"

@@ -4,7 +4,7 @@ from datetime import UTC
 
 import pytest
 
-from authority.audit.trades import json_items, lines, read_trades, reader
+from authority.audit.trades import json_items, read_trades, reader
 from authority.errors import InputError
 from mandate.numbers import to_decimal
 from mandate.symbols import canonical
@@ -33,7 +33,7 @@ def test_files_that_hold_no_trades(refusal, content, message):
     ("module", "limit", "name", "message"),
     [
         (reader, "MAX_BYTES", "plain.csv", "larger than"),
-        (lines, "MAX_ROWS", "plain.csv", "more than 3 lines"),
+        (reader, "MAX_ROWS", "plain.csv", "more than 3 lines"),
         (json_items, "MAX_ROWS", "alpaca.json", "more than 3 items"),
         (json_items, "MAX_VALUES", "alpaca.json", "more than 3 JSON values"),
     ],

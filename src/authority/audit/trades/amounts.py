@@ -1,35 +1,16 @@
-"""Numbers as spreadsheets write them. One file has one decimal mark."""
+"""A trade file's numbers. One file has one decimal mark."""
 
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from decimal import Decimal
 from typing import NamedTuple
 
-from babel.numbers import list_currencies
-
 from authority.audit.trades.findings import Findings, quoted
 from authority.audit.trades.model import DecimalMark
 from authority.audit.trades.rows import Cell, RowError
-from authority.audit.trades.vocabulary import WORDS
-from authority.sheets import readings
+from authority.sheets.numbers import SIGNS, readings, written
 from mandate.numbers import ARITHMETIC, PLACES, WHOLE_DIGITS, plain
 
-# A dollar or yen sign belongs to several currencies, so it names none.
-SIGNS = {"$": "$", "¥": "$", "US$": "USD", "€": "EUR", "£": "GBP", "₹": "INR", "C$": "CAD"}
-SIGNS |= {"CA$": "CAD", "A$": "AUD", "AU$": "AUD", "HK$": "HKD", "R$": "BRL", "GBp": "GBX"}
-SIGNS |= {"p": "GBX", "pence": "GBX", "zł": "PLN", "円": "JPY", "kr": "$"}
-_CURRENCIES = {*list_currencies(), *WORDS["quotes"], "GBX", "CNH"}
-_BLANKS = {"", "-", "--", "\u2013", "\u2014", "$-", "n/a", "na", "none", "null", "nan"}
-_UNIT = "|".join(map(re.escape, SIGNS)) + "|[A-Z]{2,10}"
-_SHAPE = re.compile(
-    rf"""@?(?P<a>[-+(])?\ ?(?P<before>{_UNIT})?\ *(?P<b>[-+(])?\ ?
-    (?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?P<exponent>[eE][-+]?[0-9]{{1,3}})?
-    \ ?(?P<c>[-)])?\ ?(?P<after>{_UNIT})?(?P<d>\))?""",
-    re.VERBOSE,
-).fullmatch
-_LOOK_ALIKES = str.maketrans("\u2212\u2013\u2019\u00a0\u202f\u2009", "--'   ")
-_SIGN_PATTERNS = {"": 1, "+": 1, "-": -1, "()": -1}
 _FINEST = Decimal(1).scaleb(-PLACES, ARITHMETIC)
 
 
@@ -42,26 +23,6 @@ class JsonNumber(str):
 class Amount(NamedTuple):
     value: Decimal
     unit: str
-
-
-def _shape(text: str) -> re.Match[str] | None:
-    if len(text) > 80:
-        return None
-    return _SHAPE(text if text.isascii() else text.translate(_LOOK_ALIKES))
-
-
-def is_number(text: str) -> bool:
-    return _shape(text) is not None
-
-
-def is_blank(text: str) -> bool:
-    return text.lower().replace(" ", "") in _BLANKS
-
-
-def currency_of(text: str, *, surely: bool = False) -> str:
-    """The currency that a sign or a known code names. `surely` takes an unknown code too."""
-    code = SIGNS.get(text, text.upper())
-    return code if code in _CURRENCIES or code == "$" or (surely and code.isalnum()) else ""
 
 
 def bounded(value: Decimal, cell: Cell) -> Decimal:
@@ -91,8 +52,8 @@ class Amounts:
     def _learn_mark(self, cells: Iterable[tuple[int, Cell]]) -> None:
         # The first clear value settles it. `read` refuses any later one that disagrees.
         for row, cell in cells:
-            shape = None if isinstance(cell.text, JsonNumber) else _shape(cell.text)
-            marks = list(readings(shape["digits"])) if shape else []
+            shape = None if isinstance(cell.text, JsonNumber) else written(cell.text)
+            marks = list(readings(shape.digits)) if shape else []
             if len(marks) == 1:
                 self._mark = marks[0]
                 self._because = f"{self._findings.at(row)} has {quoted(cell.text)}"
@@ -106,20 +67,16 @@ class Amounts:
         return Amount(Decimal(0), "")
 
     def read(self, row: int, cell: Cell) -> Amount:
-        shape = _shape(cell.text)
-        marks = "".join(filter(None, shape.group("a", "b", "c", "d"))) if shape else ""
-        if not shape or marks not in _SIGN_PATTERNS or (shape["before"] and shape["after"]):
+        if not (shape := written(cell.text)):
             cause = "not a number" if cell.text else "empty"
             raise RowError(f"{cause}: write a number such as 120 or 118.50", cell)
-        digits = shape["digits"]
+        sign, digits, exponent, unit = shape
         if not digits.isdigit():
             digits = f"{readings(digits)[self._mark_of(digits, cell)]:f}"
-        minus = "-" if _SIGN_PATTERNS[marks] < 0 else ""
-        exact = Decimal(minus + digits + (shape["exponent"] or ""))
+        exact = Decimal(sign + digits + exponent)
         value = bounded(exact, cell)
         if value != exact:
             self._findings.note(f"numbers were rounded to {PLACES} decimal places", row)
-        unit = shape["before"] or shape["after"] or ""
         if unit in ("", "$", "¥", "kr"):
             unit = cell.unit or unit
         return Amount(value, SIGNS.get(unit, unit.upper()))

@@ -6,11 +6,10 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
-from authority.audit.trades.amounts import currency_of
 from authority.audit.trades.findings import quoted
 from authority.audit.trades.rows import Cell, Row, RowError
-from authority.audit.trades.vocabulary import LAYOUTS, NAMES, UNFILLED, key, meaning
-from authority.audit.trades.zones import is_zone
+from authority.audit.trades.vocabulary import LAYOUTS, NAMES, UNFILLED, currency_of, key, meaning
+from authority.sheets.zones import is_zone
 
 _MEANINGS: dict[str, list[tuple[str, int]]] = {}
 for _field, _ranks in NAMES.items():
@@ -123,7 +122,7 @@ class Header:
         for field, columns in self.columns.items():
             cells = [self._cell(each, values) for each in columns]
             if field == "fee":
-                row.fees = _fees(cells)
+                row.lists["fee"] = _fees(cells)
             elif field in _MANY:
                 row.lists[field] = cells
             elif (
@@ -145,9 +144,9 @@ class Header:
             cells_at_close = {f: c for f, c in row.cells.items() if f not in ("date", "profit")}
             for field in ("time", "price", "fee_rate"):
                 cells_at_close[field] = row.cells.get(f"close_{field}", Cell(field, ""))
-            unfilled = [fee for fee in row.fees if UNFILLED(key(fee.text))]
-            sides = {"side": row.lists.get("side", [])}
-            yield Row(number, cells_at_close, unfilled, sides, self.layout, closes=True)
+            unfilled = [fee for fee in row.all("fee") if UNFILLED(key(fee.text))]
+            sides = {"side": row.all("side"), "fee": unfilled}
+            yield Row(number, cells_at_close, sides, self.layout, closes=True)
 
     def _cell(self, column: Column, values: Sequence[str]) -> Cell:
         text, beside = values[column.place], self._units.get(column.place)

@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from decimal import Decimal
 
-from authority.audit.trades.amounts import SIGNS, Amounts, bounded, is_blank
+from authority.audit.trades.amounts import Amounts, bounded
 from authority.audit.trades.findings import Findings, quoted
 from authority.audit.trades.model import Format, Trade
 from authority.audit.trades.rows import Row
 from authority.audit.trades.worth import rates
+from authority.sheets.numbers import SIGNS, is_blank
 from mandate.symbols import squashed
 
 
@@ -26,7 +27,7 @@ class Fees:
         negative: set[str] = set()
         positive: set[str] = set()
         for row in rows:
-            for fee in row.fees:
+            for fee in row.all("fee"):
                 if value := self._amounts.optional(row.number, fee).value:
                     (negative if value < 0 else positive).add(fee.column)
         for column in sorted(negative):
@@ -37,7 +38,7 @@ class Fees:
     def total(self, row: Row, trade: Trade) -> Decimal:
         rate = self._amounts.optional(row.number, row.cells.get("fee_rate")).value
         total = rate and bounded(rate * trade.quantity * trade.price, row.cells["fee_rate"])
-        for fee in row.fees:
+        for fee in row.all("fee"):
             if is_blank(fee.text):
                 continue
             value, unit = self._amounts.read(row.number, fee)
@@ -68,7 +69,7 @@ class Fees:
             return value * trade.price
         if trade.currency is None and (joined.endswith(unit) or unit in SIGNS.values()):
             return value
-        for cell in row.lists.get("amount", ()):
+        for cell in row.all("amount"):
             total, its_unit = self._amounts.optional(row.number, cell)
             if total and its_unit == unit and (both := rates(row, self._amounts)):
                 implied = trade.quantity * trade.price * (trade.multiplier or 1) / abs(total)

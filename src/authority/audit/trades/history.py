@@ -6,9 +6,9 @@ from datetime import datetime
 from itertools import pairwise
 
 from authority.audit.trades.findings import Findings
+from authority.audit.trades.kinds import is_cancellation
 from authority.audit.trades.model import Trade
 from authority.audit.trades.rows import Row, RowError
-from authority.audit.trades.values import is_cancellation
 
 Listed = list[tuple[Row, Trade]]
 

@@ -3,11 +3,10 @@
 import re
 from decimal import Decimal
 
-from authority.audit.trades.amounts import currency_of
 from authority.audit.trades.findings import Findings
 from authority.audit.trades.rows import Row, RowError
-from authority.audit.trades.times import calendar_day
-from authority.audit.trades.vocabulary import WORDS
+from authority.audit.trades.vocabulary import WORDS, currency_of
+from authority.sheets.dates import calendar_day
 from mandate.symbols import MAX_LENGTH, canonical, quote_currency
 
 _JOINED = re.compile(rf"(?=.{{6}})([A-Z0-9]{{2,}}?)({'|'.join(WORDS['quotes'])})").fullmatch
@@ -72,7 +71,7 @@ def _option(text: str, row: Row) -> str | None:
         return name
     if not re.fullmatch(r"[A-Z.]{0,6}", text):
         return None
-    about = [cell.text[:200].upper() for cell in row.lists.get("about", ())]
+    about = [cell.text[:200].upper() for cell in row.all("about")]
     parts = " ".join(row.text(name)[:40] for name in ("expiry", "right", "strike")).upper()
     parts = re.sub(r"^(20\d\d)(\d\d)(\d\d)\b", r"\1-\2-\3", parts)
     for each in (parts, *(each for each in about if re.search(r"\b(CALL|PUT)\b|\d [CP]$", each))):

@@ -9,14 +9,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
-from authority.audit.trades.amounts import is_number
 from authority.audit.trades.columns import Header
 from authority.audit.trades.findings import Findings, quoted
-from authority.audit.trades.lines import Line
-from authority.audit.trades.records import read_plain
+from authority.audit.trades.records import read_records
 from authority.audit.trades.rows import MAX_ROWS, Row
 from authority.audit.trades.table import read_rows, why_no_trade
 from authority.audit.trades.vocabulary import key
+from authority.sheets.lines import Line
+from authority.sheets.numbers import is_number
 
 _RECORDS = {"BOF", "BOA", "BOS", "EOS", "EOA", "EOF", "MSG"}
 _TRADE_CODES = {"TRNT", "Trades", "Transaction History"}
@@ -96,7 +96,7 @@ def read_flex_xml(text: str, findings: Findings) -> list[Row]:
         parser.Parse("" if "<!DOCTYPE" in text else text.lstrip(), True)
     except expat.ExpatError as error:
         raise findings.error(f"not a whole Flex query ({error}): download it again") from None
-    return _finest_level(read_plain(list(enumerate(items, 1)), findings), findings)
+    return _finest_level(read_records(list(enumerate(items, 1)), findings)[1], findings)
 
 
 def _sections(lines: Iterator[Line], findings: Findings) -> list[_Section]:

@@ -8,37 +8,27 @@ from datetime import tzinfo
 from decimal import localcontext
 from itertools import chain, islice
 
-from authority.audit.trades import lines
+from authority.audit.trades import interactive_brokers
 from authority.audit.trades.amounts import Amounts
+from authority.audit.trades.columns import Header
 from authority.audit.trades.findings import Findings
 from authority.audit.trades.history import history
-from authority.audit.trades.interactive_brokers import (
-    is_interactive_brokers,
-    read_flex_xml,
-    read_interactive_brokers,
-)
 from authority.audit.trades.json_items import split_json
 from authority.audit.trades.model import DateOrder, DecimalMark, Format, TradeFile
 from authority.audit.trades.records import read_records
-from authority.audit.trades.rows import Row, RowError
+from authority.audit.trades.rows import MAX_ROWS, Row, RowError
 from authority.audit.trades.table import read_table
 from authority.audit.trades.times import Times
-from authority.audit.trades.values import Values, numeric_cells
+from authority.audit.trades.values import Values
 from authority.audit.trades.vocabulary import NAMES, OWN_WORDS
 from authority.audit.trades.worth import with_lot_sizes
 from authority.errors import InputError
+from authority.sheets import lines
 from mandate.files import FileError, decode
 from mandate.numbers import ARITHMETIC
 
 MAX_BYTES = 100_000_000
 
-_OTHER_FILES = {
-    b"PK\x03\x04": "this is a workbook (.xlsx, .ods) or a zip archive: save the trades as CSV",
-    b"\xd0\xcf\x11\xe0": "this is an Excel workbook: save the trades as CSV",
-    b"%PDF": "this is a PDF: export the trades as CSV",
-    b"\x1f\x8b": "this file is compressed: unpack it with gunzip",
-    b"PAR1": "this is a Parquet file: save the trades as CSV",
-}
 _JSON = re.compile(r"\s*+(?:\{|\[\s*+(?:[\[\]{]|\Z))").match
 _MARKUP = re.compile(r"\s*+<(?:[?!]|html|table|Flex)", re.IGNORECASE).match
 
@@ -68,8 +58,12 @@ def read_trades(
         known = ", ".join((*NAMES, *OWN_WORDS))
         raise InputError(f"columns must be among {known}, not {unknown[0]!a}")
     findings = Findings(os.fspath(path), columns or {})
-    format, rows, point_is_usual = _rows(_text(path, findings), findings)
-    amounts = Amounts(numeric_cells(rows), decimal, point_is_usual, findings)
+    try:
+        format, rows, point_is_usual = _rows(_text(path, findings), findings)
+    except lines.LineError as error:
+        raise findings.error(error.cause, error.number) from None
+    numbers = ((row.number, cell) for row in rows for cell in row.numbers())
+    amounts = Amounts(numbers, decimal, point_is_usual, findings)
     with localcontext(ARITHMETIC):
         values = Values(rows, format, amounts, Times(rows, dates, timezone, findings), findings)
         listed = [(row, trade) for row in rows if (trade := values.trade(row))]
@@ -98,15 +92,12 @@ def _text(path: str | os.PathLike[str], findings: Findings) -> str:
     except (OSError, ValueError) as error:
         cause = error.strerror if isinstance(error, OSError) else "not a valid path"
         raise findings.error(f"cannot be read ({cause}): check the path") from None
-    for start, cause in _OTHER_FILES.items():
-        if data.startswith(start):
-            raise findings.error(cause)
     if len(data) > MAX_BYTES:
         raise findings.error(f"larger than {MAX_BYTES // 10**6} MB: export a shorter period")
     try:
         return decode(data)
     except FileError as error:
-        raise findings.error(str(error)) from None
+        raise findings.error(f"{str(error).partition(':')[0]}: save the trades as CSV") from None
 
 
 def _rows(text: str, findings: Findings) -> tuple[Format, list[Row], bool]:
@@ -114,13 +105,19 @@ def _rows(text: str, findings: Findings) -> tuple[Format, list[Row], bool]:
     if _JSON(text):
         return *read_records(split_json(text, findings), findings), True
     if "<FlexQueryResponse" in text[:500]:
-        return "interactive-brokers", read_flex_xml(text, findings), True
+        return "interactive-brokers", interactive_brokers.read_flex_xml(text, findings), True
     if _MARKUP(text):
         raise findings.error("this is XML or HTML: export the trades, or the Flex query, as CSV")
-    delimiter = lines.find_delimiter(text, findings)
-    rest = lines.split(text, delimiter, findings)
+    if text.count("\n") > MAX_ROWS:
+        raise findings.error(f"more than {MAX_ROWS:,} lines: export a shorter period")
+
+    def fields_named(cells: list[str]) -> int:
+        return len(Header(cells, findings.columns).columns) + 2 * (cells[:1] == ["BOF"])
+
+    delimiter = lines.find_delimiter(text, fields_named)
+    rest = lines.split(text, delimiter)
     top = list(islice(rest, lines.HEADER_WITHIN_LINES))
-    if is_interactive_brokers(top):
-        rows = read_interactive_brokers(chain(top, rest), findings)
+    if interactive_brokers.is_interactive_brokers(top):
+        rows = interactive_brokers.read_interactive_brokers(chain(top, rest), findings)
         return "interactive-brokers", rows, delimiter != ";"
     return "table", read_table(chain(top, rest), findings), delimiter == ","

@@ -19,12 +19,17 @@ class Row:
 
     number: int
     cells: dict[str, Cell]
-    fees: list[Cell] = field(default_factory=list)
     # The fields that may have several columns.
     lists: dict[str, list[Cell]] = field(default_factory=dict)
     layout: dict[str, Any] = field(default_factory=dict)
     # Whether this closes the position that its side names.
     closes: bool = False
+
+    def all(self, name: str) -> list[Cell]:
+        return self.lists.get(name, [])
+
+    def numbers(self) -> list[Cell]:
+        return [self.cells["price"], self.cells["quantity"], *self.all("fee"), *self.all("amount")]
 
     def text(self, name: str) -> str:
         cell = self.cells.get(name)

@@ -4,14 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from authority.audit.trades.amounts import is_number
 from authority.audit.trades.columns import Header
 from authority.audit.trades.findings import Findings, quoted
-from authority.audit.trades.lines import HEADER_WITHIN_LINES, Line
 from authority.audit.trades.rows import Row, RowError
-from authority.audit.trades.times import is_time
 from authority.audit.trades.vocabulary import meaning
-from authority.sheets import TOTAL
+from authority.sheets.dates import is_time
+from authority.sheets.lines import HEADER_WITHIN_LINES, TOTAL, Line
+from authority.sheets.numbers import is_number
 
 _TOTAL = re.compile(rf"\b(?:{TOTAL})\b", re.IGNORECASE).search
 _PIECES = re.compile(r"[\s,;|]+")

@@ -8,8 +8,13 @@ from functools import lru_cache
 from importlib.resources import files
 from typing import Any
 
+from babel.numbers import list_currencies
+
+from authority.sheets.numbers import SIGNS
+
 _DATA = tomllib.loads(files(__package__).joinpath("layouts.toml").read_text("utf-8"))
 LAYOUTS: list[dict[str, Any]] = _DATA["layout"]
+RECORDS: dict[str, Any] = _DATA["records"]
 WORDS: dict[str, list[str]] = {kind: text.split() for kind, text in _DATA["words"].items()}
 NAMES: dict[str, list[str]] = _DATA["columns"]
 # What `--columns` may name besides fields: a word of the side column.
@@ -21,6 +26,7 @@ UNFILLED = re.compile(
 ).fullmatch
 PARTLY_FILLED = re.compile(r"open|part.*").fullmatch
 FILLED = re.compile(r"|(?:fully)?filled|executed|completed?|done|closed|settled").fullmatch
+_CURRENCIES = {*list_currencies(), *WORDS["quotes"], "GBX", "CNH", "$"}
 _IN_A_PHRASE = {"buying": "buy", "selling": "sell", "other": "skip"}
 _SHORT_PHRASE_WORDS = 3
 
@@ -57,6 +63,12 @@ def _meaning(text: str) -> str | None:
         # Its later words may be a name: YOU BOUGHT DIVIDEND FUND.
         return found[0] if found else None
     return "skip" if "skip" in found else found[0] if len(set(found)) == 1 else None
+
+
+def currency_of(text: str, *, surely: bool = False) -> str:
+    """The currency that a sign or a known code names. `surely` takes an unknown code too."""
+    code = SIGNS.get(text, text.upper())
+    return code if code in _CURRENCIES or (surely and code.isalnum()) else ""
 
 
 def is_cancellation(text: str) -> bool:

@@ -5,11 +5,12 @@ from collections import defaultdict
 from dataclasses import replace
 from decimal import Context, Decimal
 
-from authority.audit.trades.amounts import Amounts, bounded, is_blank
+from authority.audit.trades.amounts import Amounts, bounded
 from authority.audit.trades.findings import Findings
 from authority.audit.trades.instruments import INVERSE
 from authority.audit.trades.model import Trade
 from authority.audit.trades.rows import Cell, Row, RowError
+from authority.sheets.numbers import is_blank
 from mandate.numbers import plain
 from mandate.symbols import is_option
 
@@ -25,11 +26,12 @@ _CONTRACT = re.compile(
 _BOND = re.compile(r"BOND|BILL|\bNOTE|TREAS|\bCD\b|%").search
 
 
-def checked(row: Row, trade: Trade, amounts: Amounts, fees: Decimal, findings: Findings) -> Trade:
+def checked(row: Row, trade: Trade, amounts: Amounts, findings: Findings) -> Trade:
     """The trade with the multiplier, price and currency under which an amount adds up."""
     stated = trade.multiplier
     size = stated or (_HUNDRED if is_option(trade.symbol) else None)
     totals = _totals(row, trade, amounts)
+    fees = sum(abs(amounts.optional(row.number, each).value) for each in row.all("fee"))
     value = trade.quantity * trade.price
     rounding = _half_a_place(trade.price) * trade.quantity
     if trade.quantity % 1:
@@ -46,7 +48,7 @@ def checked(row: Row, trade: Trade, amounts: Amounts, fees: Decimal, findings: F
             findings.note("options were taken to be for 100 shares each", row.number)
         return replace(trade, multiplier=size)
     total, _, cell = totals[0]
-    about = " ".join([trade.symbol, *(each.text for each in row.lists.get("about", ()))]).upper()
+    about = " ".join([trade.symbol, *(each.text for each in row.all("about"))]).upper()
     if size and is_option(trade.symbol) and fits(_ONE):
         findings.note("an option's price for a whole contract was read per share", row.number)
         return replace(trade, price=bounded(trade.price / size, cell), multiplier=size)
@@ -87,7 +89,7 @@ def rates(row: Row, amounts: Amounts) -> list[Decimal]:
 def _totals(row: Row, trade: Trade, amounts: Amounts) -> list[tuple[Decimal, Decimal, Cell]]:
     """Each amount as it may be in the currency of the price, with the rate that makes it so."""
     totals = []
-    for cell in row.lists.get("amount", ()):
+    for cell in row.all("amount"):
         if not is_blank(cell.text):
             total, unit = amounts.read(row.number, cell)
             if (unit, trade.currency) in (("GBP", "GBX"), ("", "GBX")):
@@ -101,7 +103,7 @@ def _totals(row: Row, trade: Trade, amounts: Amounts) -> list[tuple[Decimal, Dec
 
 
 def _in_lots(row: Row, trade: Trade) -> bool:
-    is_unchecked_swap = trade.symbol.endswith(".SWAP") and not row.lists.get("amount")
+    is_unchecked_swap = trade.symbol.endswith(".SWAP") and not row.all("amount")
     return (
         is_unchecked_swap or "lots" in row.layout or "lots" in row.cells["quantity"].column.lower()
     )

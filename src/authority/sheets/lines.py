@@ -2,19 +2,18 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
-
-from authority import sheets
-from authority.audit.trades.columns import Header
-from authority.audit.trades.findings import Findings
-from authority.audit.trades.rows import MAX_ROWS
 
 MAX_LINE_CHARACTERS = 100_000
 MAX_COLUMNS = 500
 HEADER_WITHIN_LINES = 100
 
+TOTAL = r"(?:grand |sub-? ?)?totals?|totaal|totale|totalt|sum|summe|gesamt|average"
+
+_DELIMITERS = ",;\t|"
 _LINE = re.compile(r"[^\n]+\n?|\n")
 _DECLARED = re.compile(r'"?sep=([^"\r\n])', re.IGNORECASE).match
 # The two ways in which a spreadsheet is told to keep a value as text: ="007" and '007.
@@ -27,22 +26,32 @@ class Line(NamedTuple):
     cells: list[str]
 
 
-def find_delimiter(text: str, findings: Findings) -> str:
+class LineError(ValueError):
+    def __init__(self, cause: str, number: int) -> None:
+        super().__init__(f"line {number}: {cause}")
+        self.cause, self.number = cause, number
+
+
+def find_delimiter(text: str, fields_named: Callable[[list[str]], int]) -> str:
     """The delimiter under which an early line reads best as a header."""
-    if (declared := _DECLARED(text)) and declared[1] not in sheets.DELIMITERS:
+    if (declared := _DECLARED(text)) and declared[1] not in _DELIMITERS:
         return declared[1]
-    top = list(islice(_physical_lines(text, findings), HEADER_WITHIN_LINES))
+    top = list(islice(_physical_lines(text), HEADER_WITHIN_LINES))
 
-    def fields_named(cells: list[str]) -> int:
-        cells = _cleaned(cells[:MAX_COLUMNS])
-        return len(Header(cells, findings.columns).columns) + 2 * (cells[:1] == ["BOF"])
+    def best(delimiter: str) -> int:
+        most = 0
+        for line in top:
+            with suppress(csv.Error):
+                cells = next(_reader(iter([line]), delimiter), [])
+                most = max(most, fields_named(_cleaned(cells[:MAX_COLUMNS])))
+        return most
 
-    return sheets.find_delimiter(top, fields_named)
+    return max(_DELIMITERS, key=best)
 
 
-def split(text: str, delimiter: str, findings: Findings) -> Iterator[Line]:
+def split(text: str, delimiter: str) -> Iterator[Line]:
     """Every line that holds anything."""
-    physical = _physical_lines(text, findings)
+    physical = _physical_lines(text)
     last = 0
 
     def counted() -> Iterator[str]:
@@ -54,17 +63,21 @@ def split(text: str, delimiter: str, findings: Findings) -> Iterator[Line]:
     number = 1
     unclosed = "a quotation mark opens here and takes in the rows below: close or remove it"
     try:
-        for cells in sheets.rows(counted(), delimiter):
+        for cells in _reader(counted(), delimiter):
             if len(cells) > MAX_COLUMNS:
-                raise findings.error(f"more than {MAX_COLUMNS} columns: remove some", number)
+                raise LineError(f"more than {MAX_COLUMNS} columns: remove some", number)
             if last > number and _holds_rows(cells, delimiter):
-                raise findings.error(unclosed, number)
+                raise LineError(unclosed, number)
             cleaned = _cleaned(cells)
             if any(cleaned):
                 yield Line(number, cleaned)
             number = last + 1
     except csv.Error:
-        raise findings.error(unclosed, number) from None
+        raise LineError(unclosed, number) from None
+
+
+def _reader(lines: Iterator[str], delimiter: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
 def _holds_rows(cells: list[str], delimiter: str) -> bool:
@@ -84,13 +97,11 @@ def _cleaned(cells: list[str]) -> list[str]:
     return cleaned
 
 
-def _physical_lines(text: str, findings: Findings) -> Iterator[str]:
+def _physical_lines(text: str) -> Iterator[str]:
     for number, line in enumerate(_LINE.finditer(text), 1):
-        if number > MAX_ROWS:
-            raise findings.error(f"more than {MAX_ROWS:,} lines: export a shorter period")
         if line.end() - line.start() > MAX_LINE_CHARACTERS:
-            raise findings.error(
-                f"longer than {MAX_LINE_CHARACTERS:,} characters: put one trade on each line",
+            raise LineError(
+                f"longer than {MAX_LINE_CHARACTERS:,} characters: put one row on each line",
                 number,
             )
         yield line.group()

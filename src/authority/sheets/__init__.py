@@ -1,0 +1,1 @@
+"""Cells, numbers and dates as people and spreadsheets write them."""
