@@ -3,10 +3,9 @@
 python benchmarks/segments.py [LOG]
 """
 
+import multiprocessing
 import os
-import pickle
 import resource
-import subprocess
 import sys
 import tempfile
 import time
@@ -19,19 +18,18 @@ from workload import MANDATE, new_desk
 from authority import audit
 from authority.audit import segments
 
-TRADES = 6000
-ROUNDS = 3
+TRADES = 4000
+ROUNDS = 5
 
 
 def in_a_process(segment: segments.Segment) -> float:
-    """Processor seconds, with the start of the process."""
-    code = "from authority.audit import segments; segments._serve()"
+    """Processor seconds of a forked process, as on Linux."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    done = subprocess.run(
-        [sys.executable, "-c", code], input=pickle.dumps(segment), capture_output=True, check=True
-    )
+    child = multiprocessing.get_context("fork").Process(target=here, args=(segment,))
+    child.start()
+    child.join()
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    assert pickle.loads(done.stdout).fault is None
+    assert child.exitcode == 0
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 

@@ -1,4 +1,5 @@
 import gzip
+import threading
 from itertools import pairwise
 
 import pytest
@@ -65,7 +66,24 @@ def test_segments_find_what_one_job_does(long, tmp_path, kind, places):
     assert found.entries == min(places, default=ENTRIES + 1) - 1
 
 
-def test_segments_whose_processes_fail_are_checked_here(long, tmp_path, monkeypatch):
+@pytest.fixture
+def another_thread():
+    done = threading.Event()
+    thread = threading.Thread(target=done.wait)
+    thread.start()
+    yield
+    done.set()
+    thread.join()
+
+
+def test_processes_are_started_afresh_beside_a_thread(long, tmp_path, another_thread):
+    path = saved(tmp_path, damaged(long, "repeat", [290]))
+    assert apart(path) == verify(path, jobs=3) == verify(path)
+
+
+def test_segments_whose_processes_fail_are_checked_here(
+    long, tmp_path, monkeypatch, another_thread
+):
     monkeypatch.setenv("PYTHONHOME", str(tmp_path))
     checkpoint = tmp_path / "checkpoint.json"
     checkpoint.write_text(long.auditor.checkpoint())

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 FilePath = str | os.PathLike[str]
 
-_PROGRESS_LINES = 256
+_PROGRESS_LINES = 1024
 # A log packs to about a quarter, as signatures do not shrink. Only a hostile file nears this.
 MAX_UNPACKED_RATIO = 100
 FREE_UNPACKED_BYTES = 4 << 20

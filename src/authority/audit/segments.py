@@ -5,13 +5,16 @@ checking them, and then checks its own. It counts only if all before it passed a
 where it began, so what it applied unchecked is what another has checked. Segments are cut between
 the batches that one process would verify, and a segment whose process fails is checked here.
 
-A thread would wait for the GIL, and `multiprocessing` would run the caller's script again.
+A thread would wait for the GIL. Where it is safe the processes are forked, to save imports.
+Elsewhere they are started here, as `multiprocessing` would run the caller's script again.
 """
 
+import multiprocessing
 import os
 import pickle
 import subprocess
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from itertools import pairwise
@@ -25,7 +28,7 @@ from authority.log.checkpoints import Checkpoint
 
 MAX_JOBS = 32
 # What applying an entry costs beside checking it, and how many batches a process takes to start.
-_APPLYING = 0.24
+_APPLYING = 0.21
 _STARTING_BATCHES = 12
 
 
@@ -61,13 +64,20 @@ def count_batches(path: FilePath) -> int:
     return count
 
 
+def can_fork() -> bool:
+    """A lock that another thread holds would stay held in a forked process."""
+    is_alone = threading.active_count() == 1 and not multiprocessing.current_process().daemon
+    return sys.platform == "linux" and is_alone
+
+
 def cuts(count: int, jobs: int) -> list[int]:
     """Where the second and later segments start, so that all end at about the same time."""
+    starting = 1 if can_fork() else _STARTING_BATCHES
     for parts in range(min(jobs, MAX_JOBS), 1, -1):
         # A segment is shorter than the one before by what it costs to apply that one.
         shares = [(1 - _APPLYING) ** part for part in range(parts)]
-        first = (count + _STARTING_BATCHES * sum(shares[:-1])) / sum(shares)
-        second = first * (1 - _APPLYING) - _STARTING_BATCHES
+        first = (count + starting * sum(shares[:-1])) / sum(shares)
+        second = first * (1 - _APPLYING) - starting
         if second * shares[-2] >= 2:
             return [round(first + second * sum(shares[:part])) for part in range(parts - 1)]
     return []
@@ -99,7 +109,8 @@ def check_apart(
     bounds = pairwise([0, *starts, None])
     first, *rest = (whole._replace(start=start or 0, stop=stop) for start, stop in bounds)
     with ExitStack() as stack:
-        children = [_started(segment, stack) for segment in rest]
+        start = _forked if can_fork() else _started
+        children = [start(segment, stack) for segment in rest]
         outcomes = [check(first, progress)]
         for segment, child in zip(rest, children, strict=True):
             if outcomes[-1].fault:
@@ -111,7 +122,25 @@ def check_apart(
     return outcomes
 
 
-def _started(segment: Segment, stack: ExitStack) -> "subprocess.Popen[bytes] | None":
+def _forked(segment: Segment, stack: ExitStack) -> Callable[[], bytes]:
+    context = multiprocessing.get_context("fork")
+    answers, answering = context.Pipe(duplex=False)
+
+    def serve() -> None:
+        # The caller checks a segment that fails, and so reports why.
+        with suppress(BaseException):
+            answering.send_bytes(pickle.dumps(check(segment)))
+
+    stack.enter_context(answers)
+    with answering, suppress(OSError):
+        child = context.Process(target=serve, daemon=True)
+        child.start()
+        stack.callback(child.join)
+        stack.callback(child.kill)
+    return answers.recv_bytes
+
+
+def _started(segment: Segment, stack: ExitStack) -> Callable[[], bytes]:
     # -P keeps the working folder, which may hold anything, out of the import path.
     command = [sys.executable, "-P", "-c", f"import {__name__} as s; s._serve()"]
     pipe = subprocess.PIPE
@@ -121,14 +150,13 @@ def _started(segment: Segment, stack: ExitStack) -> "subprocess.Popen[bytes] | N
         stack.callback(child.kill)
         assert child.stdin
         child.stdin.write(pickle.dumps(segment._replace(path=os.path.realpath(segment.path))))
-        return child
-    return None
+        return lambda: child.communicate()[0]
+    return bytes
 
 
-def _outcome(child: "subprocess.Popen[bytes] | None") -> Outcome | None:
-    answer = child.communicate()[0] if child else b""
-    with suppress(pickle.UnpicklingError, EOFError):
-        outcome: Outcome = pickle.loads(answer)
+def _outcome(answer: Callable[[], bytes]) -> Outcome | None:
+    with suppress(pickle.UnpicklingError, EOFError, OSError):
+        outcome: Outcome = pickle.loads(answer())
         return outcome
     return None
 

@@ -37,9 +37,13 @@ def progress_bar(
     size = os.path.getsize(path) if path and os.path.isfile(path) else None
     columns = [*Progress.get_default_columns(), TextColumn("" if path else "{task.completed:,}")]
     console = Console(stderr=True)
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as progress:
+    # Drawn by hand, since a process with a second thread is not forked.
+    shown = Progress(
+        *columns, console=console, auto_refresh=False, transient=True, redirect_stdout=False
+    )
+    with shown as progress:
         task = progress.add_task(what, total=size)
-        yield lambda done: progress.update(task, completed=done)
+        yield lambda done: progress.update(task, completed=done, refresh=True)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Dates and times of day as people and spreadsheets write them."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from functools import lru_cache
 
@@ -66,6 +67,7 @@ def tidy(text: str) -> str:
     return " ".join(text.split()).rpartition(" as of ")[2] if len(text) <= 100 else ""
 
 
+@lru_cache(maxsize=16)
 def dated(text: str) -> re.Match[str] | None:
     match = DATED(text)
     is_named = match and any(map(str.isalpha, match["day"]))
@@ -80,6 +82,9 @@ def is_time(text: str) -> bool:
 def clock_of(match: re.Match[str]) -> time | None:
     if not (text := match["clock"]):
         return None
+    if match["colon"] == ":":
+        with suppress(ValueError):
+            return time.fromisoformat(text)
     text = re.sub(r"^(\d\d)(\d\d)(\d\d)", r"\1:\2:\3", text)
     text = text.replace(".", ":", 2) if match["colon"] == "." else text
     # Some brokers write 14:30 PM.

@@ -6,6 +6,7 @@ from decimal import Decimal, localcontext
 from functools import lru_cache
 from typing import NamedTuple
 
+from babel import Locale
 from babel.numbers import NumberFormatError, parse_decimal
 
 from mandate.numbers import ARITHMETIC
@@ -25,9 +26,13 @@ _SHAPE = re.compile(
 _LOOK_ALIKES = str.maketrans("\u2212\u2013\u2019\u00a0\u202f\u2009", "--'   ")
 _SIGNS_OF_MARKS = {"": "", "+": "", "-": "-", "()": "-"}
 # For each decimal mark, its mark of thousands and the locales that write so. India has 12,34,567.
-_LOCALES = {"point": (",", ("en_US", "en_IN")), "comma": (".", ("de_DE",))}
+_LOCALES = {"point": (",", (Locale("en"), Locale("en", "IN"))), "comma": (".", (Locale("de"),))}
 _OTHER_GROUPING = re.compile(r"['\u2019\s]")
 _DIGITS = re.compile(r"[0-9.,]{1,80}").fullmatch
+_LAST_GROUP = {
+    "point": re.compile(r",\d{3}(\.|$)").search,
+    "comma": re.compile(r"\.\d{3}(,|$)").search,
+}
 
 
 class Written(NamedTuple):
@@ -39,6 +44,7 @@ class Written(NamedTuple):
     unit: str
 
 
+@lru_cache(maxsize=4096)
 def written(text: str) -> Written | None:
     shape = _SHAPE(text.translate(_LOOK_ALIKES)) if len(text) <= 80 else None
     marks = "".join(filter(None, shape.group("a", "b", "c", "d"))) if shape else ""
@@ -62,7 +68,9 @@ def readings(digits: str) -> dict[str, Decimal]:
     found = {}
     for mark, (thousands, locales) in _LOCALES.items():
         text = _OTHER_GROUPING.sub(thousands, digits)
-        for locale in locales if _DIGITS(text) else ():
+        # Saves asking Babel, which is slow to refuse, whether 118.50 has thousands.
+        is_possible = _DIGITS(text) and (thousands not in text or _LAST_GROUP[mark](text))
+        for locale in locales if is_possible else ():
             with suppress(NumberFormatError), localcontext(ARITHMETIC):
                 found[mark] = parse_decimal(text, locale, strict=True)
                 break

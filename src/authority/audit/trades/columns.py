@@ -93,7 +93,8 @@ class Header:
     def missing(self) -> list[str]:
         found = {"time" if field == "date" else field for field in self.columns}
         needed = ["time", "symbol", "quantity", "price"]
-        if "close_price" in found and re.match("entry|open", key(self.text("price", self.names))):
+        prices = key(self.text("price", self.names)), key(self.text("close_price", self.names))
+        if prices[1] and (prices[0].startswith(("entry", "open")) or "exit" in prices[1]):
             needed.append("close_time")
         needed += [field for field, name in self.own.items() if name and field in NAMES]
         return [f for f in dict.fromkeys(needed) if f not in found and f not in self.columns]

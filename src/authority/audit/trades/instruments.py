@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from unicodedata import normalize
 
 from authority.audit.trades.findings import Findings
 from authority.audit.trades.rows import Row, RowError
@@ -24,12 +25,12 @@ _EXPIRY = re.compile(
 )
 _RIGHT = re.compile(r"(?<![A-Z])(CALL|PUT|C|P)(?![A-Z])")
 _STRIKE = re.compile(r"(?<![A-Z\d.])\d{1,5}(?:,\d{3})?(?:[.,]\d{1,4})?")
-_SAYS_OPTION = re.compile(r"(?:\w+ ){0,3}OPTIONS?|OPT|OPTN|CALL|PUT").fullmatch
+_SAYS_OPTION = re.compile(r"(?:(?:EQUITY|STOCK|INDEX|AND) )*OPTIONS?|OPT|OPTN|CALL|PUT").fullmatch
 
 
 def symbol_of(row: Row, findings: Findings) -> str:
     cell = row.cells["symbol"]
-    text = " ".join(cell.text[:200].upper().split())
+    text = " ".join(cell.text[:200].upper().split()).partition(" - ")[0]
     if option := _option(text, row):
         return option
     if text in ("", "N/A", "NULL", "NONE", "-", "--"):
@@ -40,6 +41,8 @@ def symbol_of(row: Row, findings: Findings) -> str:
         raise RowError(INVERSE, cell)
     if row.layout.get("lots") and currency_of(text[:3]) and currency_of(text[3:6]):
         return f"{text[:3]}/{text[3:6]}"
+    if text.startswith("KRW-"):  # Korean exchanges put the currency first.
+        text = f"{text[4:]}/KRW"
     if pair := _MARKED(text) or _JOINED(text):
         return "/".join("BTC" if part == "XBT" else part for part in pair.groups())
     try:
@@ -49,7 +52,7 @@ def symbol_of(row: Row, findings: Findings) -> str:
     quote = quote_currency(symbol)
     if " " in text and text.isprintable() and (not symbol or (quote and not currency_of(quote))):
         findings.note("names such as 'ABC CORP' were read as symbols such as ABCCORP", row.number)
-        symbol = re.sub(r"[^A-Z0-9]", "", text)[:MAX_LENGTH]
+        symbol = re.sub(r"[^A-Z0-9]", "", normalize("NFKD", text))[:MAX_LENGTH]
     if not symbol:
         raise RowError(
             f"not a symbol: use up to {MAX_LENGTH} ASCII letters and digits, with / - . _ or a"

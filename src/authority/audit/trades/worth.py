@@ -53,9 +53,12 @@ def checked(row: Row, trade: Trade, amounts: Amounts, findings: Findings) -> Tra
         findings.note("an option's price for a whole contract was read per share", row.number)
         return replace(trade, price=bounded(trade.price / size, cell), multiplier=size)
     if fits((size or _ONE) * _CENT):
-        if _BOND(about) and trade.currency != "GBX":
+        is_bond = _BOND(about) or "nom" in row.cells["quantity"].column.lower()
+        if is_bond and trade.currency != "GBX":
             return replace(trade, multiplier=_CENT)
-        if trade.currency in (None, "GBP", "GBX") and "$" not in row.text("price") + cell.text:
+        is_abroad = re.fullmatch(r"(?!GB|IE|JE|GG|IM)[A-Z]{2}\w{9}\d", trade.symbol)
+        is_abroad = is_abroad or re.search(r"[$€]", row.text("price") + cell.text)
+        if trade.currency in ("GBP", "GBX") or not (trade.currency or is_abroad):
             findings.note("prices were read as pence, as the amounts show", row.number)
             return replace(trade, currency="GBX", multiplier=size)
     if not stated and _CONTRACT(about):
