@@ -40,6 +40,8 @@ def why_no_trade(row: Row, findings: Findings, zero_is_an_event: bool) -> str | 
     for text in said:
         is_weak = side and not no_price and key(text) in WORDS["weak"]
         if vocabulary.meaning(text, findings.columns) == "skip" and not is_weak:
+            if not no_units and re.search("(?i)split|spl$|merger|transfer|spin", text):
+                findings.note("positions do not follow splits and transfers", row.number)
             return f"not a trade: {quoted(text)}"
     is_whole = said or quantity.text or any(cell.text for cell in row.all("amount"))
     is_cash = not side or "reinvest" in key(said[0])
