@@ -30,7 +30,8 @@ class Reach:
             return self._is_part_of(other)
         # What a test will let in is not known yet.
         unknown = self.tests or (self.items and other.tests)
-        return not unknown and self.items.isdisjoint(other.items)
+        # `for DOGE` covers DOGE/USD, though `except DOGE/USD` does not name it.
+        return not unknown and _coins(self.items).isdisjoint(_coins(other.items))
 
     def _is_part_of(self, other: "Reach") -> bool:
         changed = self.tests - other.tests
@@ -49,6 +50,10 @@ class Reach:
         )
 
 
+def _coins(symbols: frozenset[str]) -> set[str]:
+    return {symbol.partition("/")[0] for symbol in symbols}
+
+
 @dataclass(frozen=True)
 class Bound:
     """A control in comparable form. Two are equal if they mean the same, however lists are spelled.
@@ -61,6 +66,10 @@ class Bound:
     terms: Hashable
     reach: Reach
     control: c.Uniform = field(compare=False)
+
+    @property
+    def reads_facts(self) -> bool:
+        return bool(self.reach.tests) or "facts" in self.control.reads()
 
     def implies(self, other: "Bound") -> bool:
         """For two bounds that measure the same thing."""
@@ -82,6 +91,21 @@ def bound_of(control: c.Uniform, mandate: Mandate) -> Bound:
         if name not in ("line", "scope", "names")
     )
     return Bound(control.family(), terms, reach, control)
+
+
+def bounds_of(mandate: Mandate) -> list[Bound]:
+    """With all `deny` lists as one, and each closed day apart, however the lines divide them."""
+    controls: list[c.Uniform] = []
+    denies = [x for x in mandate.uniform if isinstance(x, c.DenySymbols)]
+    for control in mandate.uniform:
+        if isinstance(control, c.Closed):
+            controls += (control.model_copy(update={"days": (day,)}) for day in control.days)
+        elif not isinstance(control, c.DenySymbols):
+            controls.append(control)
+    if denies:
+        names = tuple(sorted({name for control in denies for name in control.names}))
+        controls.append(c.DenySymbols(names=names, line=min(x.line for x in denies)))
+    return [bound_of(control, mandate) for control in controls]
 
 
 class Bounds:
@@ -117,4 +141,4 @@ def _families(bound: Bound) -> list[tuple[Hashable, ...]]:
     limit = bound.control
     if not isinstance(limit, c.Limit) or not (whole := c.MEASURES[limit.title].part_of):
         return [bound.family]
-    return [bound.family, (whole, limit.bound.unit, None, limit.window)]
+    return [bound.family, (whole, limit.bound.unit, None, limit.window, False)]

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import sys
+from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -20,6 +21,7 @@ __all__ = ["main"]
 
 # UTF-32 takes four bytes a character. The compiler has the exact limit.
 _MAX_FILE_BYTES = 4 * MAX_TEXT_BYTES + 4
+_DATE = ["%Y-%m-%d"]
 
 app = typer.Typer(
     add_completion=False,
@@ -56,10 +58,14 @@ def _program(
     """
 
 
-@app.command(epilog=_examples("check desk.mandate", "check --json - < desk.mandate"))
-def check(file: File, as_json: Json = False) -> None:
+@app.command(epilog=_examples("check desk.mandate", "check --strict --json - < desk.mandate"))
+def check(
+    file: File,
+    as_json: Json = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on a warning too.")] = False,
+) -> None:
     """Show every error in a mandate or, if it compiles, every warning."""
-    _conclude(file, mandate.check_mandate(_read(file, as_json), name=file), as_json)
+    _conclude(file, mandate.check_mandate(_read(file, as_json), name=file), as_json, strict)
 
 
 @app.command("compile", epilog=_examples("compile desk.mandate | jq .digest"))
@@ -116,6 +122,49 @@ def diff(
         print(found)
 
 
+@app.command(
+    epilog=_examples(
+        "calendar XNYS --until 2028-12-31 >> desk.mandate",
+        "calendar XLON --until 2027-12-31 --for @uk --timezone America/New_York",
+    )
+)
+def calendar(
+    exchange: Annotated[str, typer.Argument(metavar="EXCHANGE", help="A code such as XNYS.")],
+    until: Annotated[datetime, typer.Option(formats=_DATE, metavar="DATE", help="The last day.")],
+    first: Annotated[
+        datetime | None,
+        typer.Option(
+            "--from", formats=_DATE, metavar="DATE", help="The first day. Default: today."
+        ),
+    ] = None,
+    inside: Annotated[
+        str | None, typer.Option("--for", metavar="LIST", help="Close only these.")
+    ] = None,
+    outside: Annotated[
+        str | None, typer.Option("--except", metavar="LIST", help="Close all but these.")
+    ] = None,
+    timezone: Annotated[
+        str | None,
+        typer.Option(metavar="ZONE", help="The mandate's timezone. Default: the exchange's."),
+    ] = None,
+) -> None:
+    """Print an exchange's holidays and short days as `closed` lines."""
+    from mandate.calendars import closed_lines
+
+    if inside is not None and outside is not None:
+        raise typer.BadParameter("use --for or --except, not both")
+    scope = (
+        f"for {inside}" if inside is not None else "" if outside is None else f"except {outside}"
+    )
+    # Somewhere it is still yesterday.
+    start = first or datetime.now(UTC) - timedelta(hours=12)
+    try:
+        lines = closed_lines(exchange, start.date(), until.date(), timezone, scope)
+    except ValueError as error:
+        raise _unusable(error, as_json=False) from None
+    print(*lines, sep="\n")
+
+
 def _read(file: str, as_json: bool) -> str:
     try:
         if file != "-":
@@ -135,12 +184,16 @@ def _compiled(file: str, as_json: bool) -> "mandate.Mandate":
         raise _refusal(file, error.diagnostics, as_json) from None
 
 
-def _conclude(file: str, diagnostics: "list[Diagnostic]", as_json: bool) -> None:
-    ok = all(diagnostic.severity == "warning" for diagnostic in diagnostics)
+def _conclude(
+    file: str, diagnostics: "list[Diagnostic]", as_json: bool, strict: bool = False
+) -> None:
+    compiles = all(diagnostic.severity == "warning" for diagnostic in diagnostics)
+    ok = not diagnostics if strict else compiles
     if as_json:
         _print_json({"file": file, "ok": ok, "diagnostics": [d.model_dump() for d in diagnostics]})
     else:
-        count = f"{len(diagnostics)} {'warning' if ok else 'error'}{'s' * (len(diagnostics) != 1)}"
+        kind = "warning" if compiles else "error"
+        count = f"{len(diagnostics)} {kind}{'s' * (len(diagnostics) != 1)}"
         outcome = count if not ok else f"ok, {count}" if diagnostics else "ok"
         print(*diagnostics, printable(f"{file}: {outcome}"), sep="\n\n")
     if not ok:
@@ -155,10 +208,10 @@ def _refusal(file: str, errors: "list[Diagnostic]", as_json: bool) -> typer.Exit
     return typer.Exit(1)
 
 
-def _unusable(error: FileError, as_json: bool) -> typer.Exit:
+def _unusable(error: Exception, as_json: bool) -> typer.Exit:
     if as_json:
         _print_json({"ok": False, "error": str(error)})
-    print(f"error: {error}", file=sys.stderr)
+    print(printable(f"error: {error}"), file=sys.stderr)
     return typer.Exit(2)
 
 

@@ -5,7 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from mandate.compiled import FactTest, Grant, Group, Instrument
-from mandate.controls import Names
+from mandate.controls import Closed, Names
 from mandate.limits import MAX_LISTED_SYMBOLS
 from mandate.report import Mistake, Report, quoted, suggestion, tokens
 from mandate.statements import GroupList, Guidance, Setting, Statement
@@ -97,9 +97,9 @@ def groups(statements: list[Statement], unread: set[str], report: Report) -> tup
     tests: dict[str, set[tuple[FactTest, ...]]] = {}
     listed = 0
 
-    def is_within_limit(statement: Statement, names: list[str] | Names) -> bool:
+    def is_within_limit(statement: Statement, names: list[str] | Names, times: int = 1) -> bool:
         nonlocal listed
-        listed += sum(
+        listed += times * sum(
             len(members.get(name, "1")) + sum(map(len, tests.get(name, ()))) for name in names
         )
         if listed > MAX_LISTED_SYMBOLS:
@@ -124,8 +124,13 @@ def groups(statements: list[Statement], unread: set[str], report: Report) -> tup
         members[name] = symbols.union(*(members[group] for group in inner[name]))
         tests[name] = {agreed.values[name].tests}.union(*(tests[g] for g in inner[name])) - {()}
     for statement in statements:
+        times = 1
         used = [token.lower() for token in tokens(statement.node, "GROUP_NAME")]
-        if not isinstance(statement.meaning, GroupList) and not is_within_limit(statement, used):
+        if isinstance(closed := statement.meaning, Closed) and closed.scope:
+            used, times = list(closed.scope.names), len(closed.days)
+        if not isinstance(statement.meaning, GroupList) and not is_within_limit(
+            statement, used, times
+        ):
             return ()
     return tuple(_group(name, members[name], tests[name]) for name in sorted(members))
 

@@ -5,10 +5,11 @@ from collections.abc import Hashable
 from mandate import controls as c
 from mandate.compiled import Grant, Instrument
 from mandate.compiler import compilation
-from mandate.formatter import comment, spelling
+from mandate.formatter import comment
 from mandate.reading import read_statements
 from mandate.report import Line, Mistake, Report
 from mandate.source import split_lines
+from mandate.spelling import spelling
 from mandate.statements import GroupList, Guidance, Meaning, Setting, Statement
 
 __all__ = ["with_statement"]
@@ -66,9 +67,10 @@ def _slots(meaning: Meaning) -> set[Hashable]:
         case c.ExpiresOn() | c.ExpiresAt():
             return {"expires"}
     control = c.uniform(meaning)
-    # A warning stands beside the line that refuses, and a conditional line beside the plain one.
+    # A line that warns, holds or has a condition stands beside the plain one.
     when = getattr(control, "when", None)
     apart = (getattr(control, part, None) for part in ("scope", "window", "each", "spans"))
-    warns = getattr(control, "action", None) == "warn"
-    kinds = warns, bool(getattr(control, "above", None)), when and (when.measure, when.comparison)
+    action = getattr(control, "action", None)
+    softer = action if action in ("warn", "hold") else None
+    kinds = softer, bool(getattr(control, "above", None)), when and (when.measure, when.comparison)
     return {(control.family(), *apart, *kinds)}

@@ -12,6 +12,7 @@ from mandate import literals
 from mandate.bounds import Bounds, bound_of
 from mandate.compiled import Mandate
 from mandate.diagnostics import Diagnostic
+from mandate.plain_words import EVERYTHING, bare_symbols
 from mandate.report import Mistake, Report, closest, parts, quoted, tokens
 from mandate.statements import Guidance, Statement
 from mandate.symbols import is_option, quote_currency, squashed
@@ -23,12 +24,27 @@ _READS_LIKE_A_LIMIT = re.compile(
     r"|\b(never|must|do not|don't|at most|no more than|max|maximum|only (trade|buy)|no short\w*)\b",
     re.IGNORECASE,
 )
-_ASSET_CLASSES = {"OPTIONS", "CRYPTO", "FUTURES", "STOCKS", "ETFS", "LEVERAGE", "MARGIN"}
+_ASSET_CLASSES = {"OPTIONS", "CRYPTO", "FUTURES", "STOCKS", "ETFS"}
+_NOT_TICKERS = {
+    "OVERNIGHT": "did you mean `require flat mon-fri 15:50-16:00 then close`?",
+    **dict.fromkeys(("WEEKEND", "WEEKENDS"), "did you mean `hours mon-fri 00:00-24:00`?"),
+    **dict.fromkeys(("LEVERAGE", "MARGIN"), "did you mean `ceiling account 100% of equity`?"),
+    "HOLIDAYS": "`mandate calendar` writes them as `closed` lines.",
+    "PYRAMIDING": "did you mean `ceiling entries 1 per position`?",
+}
 
 
 def warnings(mandate: Mandate, statements: list[Statement], name: str) -> list[Diagnostic]:
     report = Report(name)
-    checks = (_freshness, _dead_controls, _contested, _wording, _refused_symbols, _list_words)
+    checks = (
+        _freshness,
+        _dead_controls,
+        _contested,
+        _wording,
+        _gaps,
+        _refused_symbols,
+        _list_words,
+    )
     for statement, mistake in chain.from_iterable(check(mandate, statements) for check in checks):
         report.add(statement.line, mistake, "warning")
         if report.full:
@@ -81,6 +97,26 @@ def _wording(mandate: Mandate, statements: list[Statement]) -> _Found:
             yield statement, Mistake(last, message, "times use the 24-hour clock: 4pm is 16:00")
 
 
+def _gaps(mandate: Mandate, statements: list[Statement]) -> _Found:
+    """Lines that do less, or more, than they seem to."""
+    limits_only = any(isinstance(control, c.DenyMarket) for control in mandate.controls)
+    for statement in statements:
+        node = statement.node
+        if isinstance(statement.meaning, c.RequireLimit) and not limits_only:
+            message = "a market order has no limit, so it passes this line at any price"
+            yield statement, Mistake(node, message, "add `deny market orders`")
+        for part in parts(node, "including_exits"):
+            message = "this can keep the agent in a falling position"
+            help = "stops, closes and owners still pass, so give every position a stop"
+            yield statement, Mistake(part, message, help)
+        if node.data == "tighten" and (mandate.tighten_quorum or 0) >= mandate.quorum:
+            message = f"this changes nothing: any amendment needs only {mandate.quorum}"
+            yield (
+                statement,
+                Mistake(node, message, "it goes with a line such as `require 2 owners`"),
+            )
+
+
 def _symbols(statements: list[Statement]) -> Iterator[tuple[Statement, Token, str]]:
     for statement in statements:
         if statement.node.data not in ("name", "guidance", "timezone") and not parts(
@@ -122,6 +158,8 @@ def _refused_symbols(mandate: Mandate, statements: list[Statement]) -> _Found:
 def _list_words(mandate: Mandate, statements: list[Statement]) -> _Found:
     """Words that are read as tickers, though they look like more."""
     groups = {group.name for group in mandate.groups}
+    bare = {id(t) for s in statements for t in bare_symbols(s.node) if t.isalpha() and t.islower()}
+    named = {symbol for _, token, symbol in _symbols(statements) if id(token) not in bare}
     for statement, token, symbol in _symbols(statements):
         if token.type == "STRING" or statement.node.data in ("group", "instrument"):
             continue
@@ -133,9 +171,15 @@ def _list_words(mandate: Mandate, statements: list[Statement]) -> _Found:
             help = f"did you mean `{c.DENY_WORDS[symbol]}` on a line of its own?"
         elif alone and len(symbol) > 4 and closest(symbol, ["short"], 0.8):
             help = "did you mean `deny short`?"
+        elif denies and symbol in _NOT_TICKERS:
+            help = _NOT_TICKERS[symbol]
         elif symbol in _ASSET_CLASSES:
             help = "a list holds symbols, not kinds of asset: list those you mean."
+        elif token in EVERYTHING:
+            help = "without an `allow` line every symbol is allowed."
+        elif id(token) in bare and symbol not in named:
+            help = f"nothing else names it. For a group, declare and write `@{token}`."
         else:
             continue
         message = f"{quoted(token)} is read as the ticker {symbol}"
-        yield statement, Mistake(token, message, f"{help} For the ticker, use quotes")
+        yield statement, Mistake(token, message, f'{help} For the ticker, write "{symbol}"')

@@ -12,7 +12,7 @@ from lark import Token
 from mandate.controls import DAYS
 from mandate.limits import MAX_COUNT, MAX_GROUP_NAME_LENGTH
 from mandate.numbers import ARITHMETIC, grouped, plain, to_decimal
-from mandate.report import Mistake, Node, closest, parts, quoted, suggestion, tokens
+from mandate.report import Mistake, Node, closest, parts, quoted, tokens, unknown
 from mandate.symbols import canonical
 from mandate.times import parse_duration, to_instant, zone_names
 
@@ -109,13 +109,17 @@ def money(node: Node, currencies: tuple[str, ...] | None, *, signed: bool = Fals
         if minus and not signed:
             raise _negative(node)
         if help := _NOT_CURRENCIES.get(written):
-            raise Mistake(unit, f"unknown word {quoted(unit)}", help)
+            message = f"unknown word {quoted(unit)}"
+            swap = None if written == "X" else "units"
+            raise Mistake(unit, message, help, swap=swap, is_wording=True, is_advice=True)
         if currencies and _SIGNS.get(written, {written}).isdisjoint(currencies):
             raise Mistake(
                 unit,
                 f"{quoted(unit)} is not this mandate's currency, which is {currencies[0]}",
                 f"write the amount in {currencies[0]}, or name another on a `currency` line;"
                 " nothing is converted",
+                # In `ceiling orders 5 daily` the last word was read as a currency.
+                is_wording=unit.type == "CODE" and len(unit) != 3 and not unit.isupper(),
             )
     value = number(tokens(node, "NUMBER")[0], is_money=True, signed=signed and not minus)
     if minus and not value:
@@ -206,8 +210,9 @@ def weekday(token: Token) -> int:
             return index
     help = "name days as in `mon-fri`, `mon-sun` or `sat, sun`"
     if not token.lower().startswith(("week", "every", "daily")):
-        help = suggestion(token, DAYS + _WEEKDAYS, help)
-    raise Mistake(token, f"unknown day {quoted(token)}", help)
+        raise unknown(token, f"unknown day {quoted(token)}", DAYS + _WEEKDAYS, help)
+    swap = {"weekd": "mon-fri", "weeke": "sat, sun"}.get(token.lower()[:5], "mon-sun")
+    raise Mistake(token, f"unknown day {quoted(token)}", help, swap=swap)
 
 
 def minute(token: Token, latest: int) -> int:

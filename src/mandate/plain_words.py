@@ -7,7 +7,7 @@ from lark import Token
 from mandate.controls import MEASURES
 from mandate.report import Line, Mistake, Node, parts, quoted, span, tokens
 
-_EVERYTHING = ("all", "each", "any")
+EVERYTHING = ("all", "each", "any")
 _DATE = re.compile(
     r"(?P<year>[0-9]{4})[-/.](?P<month>[0-9]{1,2})[-/.](?P<day>[0-9]{1,2})(?:T[0-9:.+Z-]*)?"
     r"|[0-9]{1,2}[-/.](?:[0-9]{1,2}|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[-/.][0-9]{2,4}",
@@ -24,7 +24,7 @@ def bare_symbols(node: Node) -> list[Token]:
 
 def refuse_plain_words(line: Line, node: Node) -> None:
     for token in bare_symbols(node):
-        if token in _EVERYTHING:
+        if token in EVERYTHING:
             meant = _for_everything(line, node, token)
         elif date := _DATE.fullmatch(token):
             meant = f"write a day without entries as `closed {_day(date)}`."

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 
 from mandate.editions import FIRST, LATEST, PLAIN_WORDS, beyond
+from mandate.limits import MAX_DIAGNOSTICS
 from mandate.parser import is_later_keyword, parse_line
 from mandate.plain_words import refuse_plain_words
 from mandate.report import Line, Mistake, Node, Report, closest
@@ -24,28 +25,33 @@ def read_statements(
     codes = " ".join(text for text in declared if re.match(r"\s*currency\b", text, re.I))
     shadowed = any(map(is_later_keyword, [*re.findall(r"\w+", codes), *(currencies or ())]))
     parsed: list[tuple[Line, Node, int]] = []
-    unread: list[Line] = []
+    wrong: list[tuple[Line, Mistake]] = []
     for line in lines:
-        if report.full:
+        if len(wrong) > MAX_DIAGNOSTICS:
             break
         try:
             node, edition = _parsed(plain_text(line), FIRST if shadowed else rules)
             if node:
                 parsed.append((line, node, edition))
         except Mistake as mistake:
-            report.add(line, mistake)
-            unread.append(line)
+            wrong.append((line, mistake))
+    unread = [line for line, _ in wrong]
     currencies = _currencies([node for _, node, _ in parsed], unread, currencies)
     statements = []
     for line, node, edition in parsed:
-        if report.full:
+        if len(wrong) > MAX_DIAGNOSTICS:
             break
         try:
             statements.append(_statement(line, node, currencies, edition, rules))
         except Mistake as mistake:
-            report.add(line, mistake)
-            unread.append(line)
-    return statements, unread
+            wrong.append((line, mistake))
+    for line, found in wrong:
+        # Only a text with a mistake pays for the patterns.
+        from mandate.guesses import with_guess
+
+        text = plain_text(line) if found.is_wording else ""
+        report.add(line, with_guess(found, text, currencies))
+    return statements, [line for line, _ in wrong]
 
 
 def _parsed(text: str, first_try: int) -> tuple[Node | None, int]:
@@ -61,7 +67,13 @@ def _statement(
 ) -> Statement:
     if rules >= PLAIN_WORDS:
         refuse_plain_words(line, node)
-    said = meaning(node, currencies)
+    try:
+        said = meaning(node, currencies)
+    except Mistake:
+        # Edition 1 takes `age 10m` for money in a currency that the mandate does not have.
+        if edition == LATEST or (later := parse_line(plain_text(line))) in (node, None):
+            raise
+        return _statement(line, later or node, currencies, LATEST, rules)
     if edition > rules or (rules < LATEST and beyond(rules, said, as_given=False)):
         message = f"this needs edition {LATEST} of the rules, and is read under edition {rules}"
         raise Mistake(node, message, _UPGRADE)

@@ -24,13 +24,32 @@ class Line:
 
 
 class Mistake(Exception):
-    """Something wrong at one place in a line."""
+    """Something wrong at one place in a line.
 
-    def __init__(self, place: Place, message: str, help: str) -> None:
+    `meant` is the whole line that was probably meant, and `swap` the words for this place. With
+    `is_wording` the line may be plain English, so a guess can replace the help, or follow it if it
+    `is_advice`.
+    """
+
+    def __init__(
+        self,
+        place: Place,
+        message: str,
+        help: str,
+        *,
+        meant: str | None = None,
+        swap: str | None = None,
+        is_wording: bool = False,
+        is_advice: bool = False,
+    ) -> None:
         super().__init__(message)
         self.span = span(place)
         self.message = message
         self.help = help
+        self.meant = meant
+        self.swap = swap
+        self.is_wording = is_wording or swap is not None
+        self.is_advice = is_advice
 
 
 class Report:
@@ -121,6 +140,13 @@ def closest(word: str, known: Iterable[str], cutoff: float = 0.66) -> str | None
     }
     matches = get_close_matches(word[:80].lower(), candidates, n=1, cutoff=cutoff)
     return candidates[matches[0]] if matches else None
+
+
+def unknown(word: Token, message: str, known: Iterable[str], otherwise: str) -> Mistake:
+    """A word that is none of those known."""
+    match = closest(word, known)
+    help = f"did you mean `{match}`?" if match else otherwise
+    return Mistake(word, message, help, swap=match, is_wording=True)
 
 
 def suggestion(word: str, known: Iterable[str], otherwise: str) -> str:

@@ -8,7 +8,7 @@ from mandate import literals
 from mandate.controls.first_edition import stored
 from mandate.controls.parts import Unit
 from mandate.controls.sense import UNITS, Fields, Flaw, flaw, is_single, mended
-from mandate.report import Mistake, Node, Place, one_of, parts, quoted, suggestion, tokens
+from mandate.report import Mistake, Node, Place, one_of, parts, quoted, tokens, unknown
 
 _FIGURES = get_args(c.Condition.model_fields["measure"].annotation)
 _ONE_INSTRUMENT = ("instruments", "symbol", "ticker", "position", "stock", "coin", "pair", "asset")
@@ -105,8 +105,8 @@ def _condition(node: Node, currencies: tuple[str, ...] | None) -> c.Condition:
     _, figure, comparison, *_ = tokens(node)
     if figure.lower() not in _FIGURES:
         known = one_of(f"`{name}`" for name in _FIGURES)
-        help = suggestion(figure, _FIGURES, f"a condition is about {known}")
-        raise Mistake(figure, f"a condition cannot be about {quoted(figure)}", help)
+        message = f"a condition cannot be about {quoted(figure)}"
+        raise unknown(figure, message, _FIGURES, f"a condition is about {known}")
     fields = {"measure": figure.lower(), "comparison": comparison.lower()}
     return c.Condition.model_validate(
         {**fields, "bound": bound(node, currencies), "window": _window(node)}
@@ -122,11 +122,12 @@ def _mistake(node: Node, said: Fields, found: Flaw, currency: str) -> Mistake:
     }
     place: Place = next(iter(places.get(found.part) or parts(node, found.part)), node)
     if meant := found.mend and mended({**said, **found.mend}):
-        help = f"did you mean `{c.Limit(**meant).text(currency)}`?"
+        line = c.Limit(**meant).text(currency)
+        help = f"did you mean `{line}`?"
         if said["bound"].unit == "count" and "units" in c.MEASURES[c.Limit(**meant).title].units:
             help += f" For a quantity, write `{said['bound'].text(currency)} units`"
-    else:
-        named = (m for m in c.MEASURES.values() if m.name == said["measure"])
-        measure = c.MEASURES.get(f"{said['direction']} {said['measure']}") or next(named)
-        help = f"write it like `{measure.example}`"
-    return Mistake(place, found.problem, help)
+        return Mistake(place, found.problem, help, meant=line)
+    named = (m for m in c.MEASURES.values() if m.name == said["measure"])
+    measure = c.MEASURES.get(f"{said['direction']} {said['measure']}") or next(named)
+    example = c.Condition.example if found.part == "when" else measure.example
+    return Mistake(place, found.problem, f"write it like `{example}`")

@@ -13,7 +13,7 @@ from mandate.compiled import FactTest, Grant, Instrument
 from mandate.controls.sense import UNITS
 from mandate.limits import MAX_OWNERS
 from mandate.numbers import ARITHMETIC, grouped
-from mandate.report import Line, Mistake, Node, one_of, parts, quoted, suggestion, tokens
+from mandate.report import Line, Mistake, Node, one_of, parts, quoted, tokens, unknown
 from mandate.roles import SUBJECTS, grantable
 from mandate.sentences import bound, limit, scope
 
@@ -141,12 +141,12 @@ def _approval(node: Node, currencies: tuple[str, ...] | None) -> Decimal:
     above = bound(node, currencies)
     if above.unit == "money":
         return above.value
-    help = f"write it like `{c.RequireApproval.example}`"
+    meant = c.RequireApproval(amount=above.value).text(currencies[0] if currencies else "USD")
     if above.unit != "count":
         size = f"{grouped(above.value)}{' units' if above.unit == 'units' else '% of equity'}"
-        help = f"did you mean `ceiling order {size} then hold`?"
+        meant = f"ceiling order {size} then hold"
     message = f"`require approval` takes money, not {UNITS[above.unit]}"
-    raise Mistake(node.children[-1], message, help)
+    raise Mistake(node.children[-1], message, f"did you mean `{meant}`?", meant=meant)
 
 
 def _test(node: Node, currencies: tuple[str, ...] | None) -> FactTest:
@@ -175,7 +175,7 @@ def _deny(node: Node, words: list[Token]) -> c.DenySymbols:
     # Read as a ticker, `deny shorts` would compile and deny nothing.
     if len(words) == 2 and words[1].type == "SYMBOL" and (meant := c.DENY_WORDS.get(names[0])):
         help = f'did you mean `{meant}`? For a ticker, write "{names[0]}" in quotes'
-        raise Mistake(words[1], f"{quoted(words[1])} would be read as a ticker", help)
+        raise Mistake(words[1], f"{quoted(words[1])} would be read as a ticker", help, meant=meant)
     return c.DenySymbols(names=names)
 
 
@@ -183,7 +183,7 @@ def _flat(node: Node) -> c.RequireFlat:
     for then in parts(node, "then"):
         if [word.type for word in tokens(then)] != ["THEN", "CLOSE"]:
             help = f"write it like `{c.RequireFlat.example}`, or leave `then` out"
-            raise Mistake(then, "`require flat` takes only `then close`", help)
+            raise Mistake(then, "`require flat` takes only `then close`", help, swap="then close")
     first = next(map(literals.day, tokens(node, "DATE")), None)
     close = bool(parts(node, "then"))
     return c.RequireFlat(spans=_spans(node), from_day=first, close=close, **scope(node))
@@ -227,13 +227,13 @@ def _grant(node: Node, words: list[Token]) -> Grant:
         raise Mistake(words[0], message, "grants are for `agent` and `worker`")
     subjects = {str(known): found for known, found in SUBJECTS.items()}.get(verb)
     if subjects is None:
-        help = suggestion(verb, SUBJECTS, f"the verbs are {one_of(SUBJECTS, 'and')}")
-        raise Mistake(action, f"unknown verb {quoted(action)}", help)
+        help = f"the verbs are {one_of(SUBJECTS, 'and')}"
+        raise unknown(action, f"unknown verb {quoted(action)}", SUBJECTS, help)
     if subject not in subjects and not objects:
         raise Mistake(action, f"`{verb}` needs an object", f"it goes with {one_of(subjects)}")
     if subject not in subjects:
-        help = suggestion(subject, subjects, f"`{verb}` goes with {one_of(subjects)}")
-        raise Mistake(words[-1], f"there is no power to {verb} {quoted(words[-1])}", help)
+        message = f"there is no power to {verb} {quoted(words[-1])}"
+        raise unknown(words[-1], message, subjects, f"`{verb}` goes with {one_of(subjects)}")
     allowed = not tokens(node, "NOT")
     grant = Grant.model_validate(
         {"role": role, "allowed": allowed, "verb": verb, "subject": subject}

@@ -72,7 +72,13 @@ _SYNONYMS = {
     "orders": ("trades",),
     "timezone": ("tz", "time"),
     "mandate": ("name",),
-    "above": ("over", ">"),
+    "above": ("over", ">", "exceeds"),
+    "below": ("under", "<"),
+    "when": ("if", "while"),
+    "close": ("liquidate", "flatten", "sell", "exit"),
+    "halt": ("stop", "kill"),
+    "warn": ("alert", "notify"),
+    "hold": ("ask", "approve"),
     "may": ("can",),
     "per": ("a", "each", "every", "/"),
     "for": ("in", "on"),
@@ -91,6 +97,9 @@ _HINTS = (
     (r"^hours\b", r"[ap]\.?m\b|[0-9:]+\s*[ap]\.?m\b", "use the 24-hour clock, as in 09:30-16:00"),
     (r"^hours\b.*-.*:..$", r"[a-z]", "hours are local: name the zone on a `timezone` line"),
     (r"^hours\b.*:..$", r",", "give each range of times its own `hours` line; they add up"),
+    (r"^group\b.*\bwhere\b", r"or\b", "declare a group for each case, and a third that lists them"),
+    (r"\bwhen\b", r"(and|or)\b", "a line has one condition: for either of two, write two lines"),
+    (r"\bthen\b", r"(and|then)\b", "a line has one consequence: write a line for each"),
     (r"\bper$", r"[0-9]|(second|minute|hour)", "write a rolling window, as in `per rolling 1h`"),
     (r",$", r"$", "remove the last comma: a list stays on one line"),
     (r"", r"\.\s*$", "remove the full stop"),
@@ -120,7 +129,22 @@ def explain(text: str, read: list[Token], accepted: set[str]) -> Mistake:
     else:
         message = f"{quoted(found)} does not start a statement"
     rest_of_line = text[place[0] :] if found else ""
-    return Mistake(place, message, _help(read, found, rest_of_line, expected))
+    before = " ".join(read[:12] + read[12:][-4:])
+    for start, end, help in _HINTS:
+        if re.match(end, rest_of_line, re.I) and re.search(start, before, re.I):
+            swap = f" {found[1:]}" if found and help.startswith("remove") else None
+            guess = not re.match(r"//|/\*|--|;|(except|and|or|then)\b", rest_of_line)
+            return Mistake(place, message, help, swap=swap, is_wording=guess, is_advice=True)
+    keywords = [name.lower() for name in expected if name not in _TERMINALS]
+    if "MEASURE" in expected:
+        keywords = [m.name for m in MEASURES.values() if m.title.startswith(read[0].lower())]
+    if found.lower() not in keywords and (meant := _meant(found, keywords)):
+        # One word says little of a sentence that starts with `no` or `max`.
+        whole = not read and found.lower() in _SYNONYMS.get(meant, ())
+        help = f"write it like `{EXAMPLES[meant]}`" if whole else f"did you mean `{meant}`?"
+        return Mistake(place, message, help, swap=meant)
+    help = _help(read, found, expected, keywords)
+    return Mistake(place, message, help, is_wording=help != _OWN_LINE)
 
 
 def _foreign_character(found: str, start: int) -> Mistake | None:
@@ -140,10 +164,10 @@ def _keyword_read_as_currency(read: list[Token]) -> Mistake | None:
     if len(read) < 3 or read[-1].type != "CODE" or read[-2].type != "NUMBER":
         return None
     word = read[-1]
-    meant = _meant(word, ["per", "for", "except", "units", "of"])
-    return (
-        Mistake(word, f"unknown word {quoted(word)}", f"did you mean `{meant}`?") if meant else None
-    )
+    meant = _meant(word, ["per", "for", "except", "units", "of", "then", "when", "since"])
+    if meant is None:
+        return None
+    return Mistake(word, f"unknown word {quoted(word)}", f"did you mean `{meant}`?", swap=meant)
 
 
 def _meant(word: str, keywords: list[str]) -> str | None:
@@ -157,23 +181,14 @@ def _choices(expected: list[str]) -> str:
     if "SIGN" in expected and "NUMBER" in expected:
         return "an amount"
     if "UNITS" in expected:
-        return f"a currency, `%`, `units`, `per`, `for`, `except` or {_END}"
+        return f"a currency, `%`, `units`, `per`, `for`, `then` or {_END}"
     names = sorted(expected, key=lambda name: name == "$END")
     return one_of(_TERMINALS.get(name, f"`{name.lower()}`") for name in names)
 
 
-def _help(read: list[Token], found: str, rest: str, expected: list[str]) -> str:
-    before = " ".join(read[:12] + read[12:][-4:])
-    for start, end, help in _HINTS:
-        if re.match(end, rest, re.I) and re.search(start, before, re.I):
-            return help
-    keywords = [name.lower() for name in expected if name not in _TERMINALS]
-    if "MEASURE" in expected:
-        keywords = [m.name for m in MEASURES.values() if m.title.startswith(read[0].lower())]
+def _help(read: list[Token], found: str, expected: list[str], keywords: list[str]) -> str:
     if "SYMBOL" in expected and found.startswith("$"):
         return "write the symbol without the $"
-    if found.lower() not in keywords and (meant := _meant(found, keywords)):
-        return f"did you mean `{meant}`?"
     if not read:
         return f"a statement starts with {one_of(keywords)}; a comment starts with #"
     if "$END" in expected and found.lower() in EXAMPLES:

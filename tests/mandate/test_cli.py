@@ -30,6 +30,8 @@ def run(line):
         ("check good", 0, "good: ok"),
         ("check -", 0, "ok"),
         ("check messy", 0, "ok, 1 warning"),
+        ("check --strict messy", 1, "messy: 1 warning"),
+        ("check --strict good", 0, "good: ok"),
         ("check bad", 1, "bad:1:1: error"),
         ("check none", 2, "no such file"),
         ("compile bad", 1, "did you mean"),

@@ -98,7 +98,8 @@ def hurried(text):
 @pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.stem)
 def test_samples_are_clean_however_they_are_saved(path):
     text = path.read_text("utf-8")
-    assert check_mandate(text) == []
+    # Some let exits go at the market, though they bound a limit price.
+    assert {found.help for found in check_mandate(text)} <= {"add `deny market orders`"}
     assert format_mandate(text) == text
     windows = text.replace("\n", "\r\n")
     saved = [windows.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")]

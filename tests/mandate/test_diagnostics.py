@@ -8,12 +8,12 @@ from tests.mandate.texts import BASE
 
 # The lines, the underlined text, part of the message, part of the help.
 ERRORS = [
-    ("celing order $5", "celing", "does not start", "`ceiling`?"),
-    ("max order $5", "max", "does not start", "`ceiling`?"),
-    ("allowed AAPL", "allowed", "does not start", "`allow`?"),
+    ("celing order $5", "celing", "does not start", "`ceiling order $5`?"),
+    ("max order $5", "max", "does not start", "`ceiling order $5`?"),
+    ("allowed AAPL", "allowed", "does not start", "`allow AAPL`?"),
     ("// note", "//", "does not start", "starts with #"),
-    ("ceiling positon $5", "positon", "expected", "`position`?"),
-    ("ceiling position $5 exept SPY", "exept", "unknown word", "`except`?"),
+    ("ceiling positon $5", "positon", "expected", "`ceiling position $5`?"),
+    ("ceiling position $5 exept SPY", "exept", "unknown word", "`ceiling position $5 except SPY`?"),
     ("ceiling position 500", "500", "not a plain number", "500 units"),
     ("ceiling position 5 shares", "shares", "unknown word", "`units`"),
     ("ceiling position 1.500 units", "1.500", "ambiguous", "1,500 or 1.5"),
@@ -46,7 +46,7 @@ ERRORS = [
     ("timezone UTC\ntimezone CET", "timezone CET", "contradicts line 3", "keep one"),
     ("instrument A alias B\ninstrument B", "instrument B", "which instrument B", "keep one"),
     ("instrument A step 0", "0", "above zero", "0.01"),
-    ("hours mon-fry 09:00-10:00", "fry", "unknown day", "`friday`?"),
+    ("hours mon-fry 09:00-10:00", "fry", "unknown day", "`hours mon-fri 09:00-10:00`?"),
     ("hours mon 09:00-25:00", "25:00", "time of day", "23:59"),
     ("hours mon 9:30am-4pm", "am-4pm", "expected", "24-hour"),
     ("expires 01/02/2030", "01/02/2030", "not a date", "2030-12-31"),
@@ -60,8 +60,65 @@ ERRORS = [
     ('guidance "open', '"open', "no closing quote", "same line"),
     ("# a \u202e b", "\u202e", "bidirectional", "remove it"),
     ("# a \u2028deny short", "\u2028", "invisible", "remove it"),
+    ("floor loss $5 per day", "loss", "no `floor loss`", "`ceiling loss $5 per day`?"),
+    ("ceiling long account $5", "long", "takes no side", "`ceiling long exposure $5`?"),
+    ("ceiling long order $5", "long", "`buy` or `sell`", "`ceiling buy order $5`?"),
+    ("ceiling loss 3%", "ceiling loss 3%", "needs a window", "`ceiling loss 3% per day`?"),
+    ("ceiling loss 3% of equity per day", "3% of equity", "plain", "`ceiling loss 3% per day`?"),
+    ("ceiling loss 3% of equity per position", "3% of equity", "of that position", "like"),
+    ("ceiling loss 3 in a row", "3", "not a plain number", "`ceiling losses 3 in a row`?"),
+    ("ceiling orders 3 in a row", "in a row", "does not go with", "`ceiling orders 3 per day`?"),
+    ("ceiling risk $5 per position", "per position", "no window", "$5 for each instrument`?"),
+    ("ceiling loss $5 per day up to $9", "up to $9", "no peak", "`ceiling loss $5 per day`?"),
+    ("ceiling drawdown 5% per day from daily close", "from daily close", "not both", "5% from"),
+    ("ceiling drawdown 5% up to $9 for A", "up to $9", "whole account", "5% for A`?"),
+    ("ceiling drawdown 5% up to 9%", "up to 9%", "takes money", "$50,100"),
+    ("ceiling position $5 for each sector", "for each sector", "already", "`ceiling exposure"),
+    ("ceiling risk $5 for each symbol", "for each symbol", "as a fact", "for each instrument`?"),
+    ("ceiling risk $5 for positions above $1", "for positions above $1", "takes no", "risk $5`?"),
+    ("ceiling order $5 when vix above 30", "vix", "cannot be about", "`drawdown`"),
+    ("ceiling order $5 when loss above $4", "when loss above $4", "window", "$4 per day`?"),
+    ("ceiling order $5 when equity below 9%", "when equity below 9%", "money", "below $25,000"),
+    ("ceiling order $5 when equity below $9 and x", "and", "expected", "one condition"),
+    ("floor order $5 including exits", "including exits", "already", "`floor order $5`?"),
+    ("floor cash $5 including exits", "including exits", "takes no", "`floor cash $5`?"),
+    ("ceiling risk $5 including exits then warn", "including exits", "nothing", "$5 then warn`?"),
+    ("ceiling order $5 then close", "then close", "moved by an order", "`ceiling order $5`?"),
+    ("ceiling drawdown 5% then hold", "then hold", "moved by the market", "drawdown 5%`?"),
+    ("ceiling drawdown 5% then pause", "then pause", "needs a length", "then pause 1h`?"),
+    ("ceiling drawdown 5% then halt 4h", "then halt 4h", "only a `pause`", "then pause 4h`?"),
+    ("ceiling cash $5", "ceiling cash $5", "needs `then warn`", "$5 then warn`?"),
+    ("ceiling order age 1m then close", "then close", "only `then warn`", "order age 1m`?"),
+    ("floor equity -$5", "-$5", "negative", "minus"),
+    ("floor cash -$0", "-$0", "negative", "minus"),
+    ("require approval above 5%", "5%", "takes money", "`ceiling order 5% of equity then hold`?"),
+    ("require flat mon 15:00-16:00 then halt", "then halt", "only `then close`", "then close`?"),
+    ("require wait 0s after exit", "0s", "above zero", "30m"),
+    ("closed 12/25/2026", "12/25/2026", "not a date", "2030-12-31"),
+    ("day starts 17:00\nday starts 18:00", "day starts 18:00", "start of the day", "keep one"),
+    ("group @a = where price is low", "is", "a number", "price above $5"),
+    ("group @a = where cap above 5 units", "5 units", "with a number", "cap above $2bn"),
+    ("group @a = where cap above 5 or kind is etf", "or", "expected", "a group for each case"),
+    ("worker may halt", "halt", "cannot be granted", "`agent may halt`"),
+    ("agent may report facts", "report", "cannot be granted", "`data`"),
+    ("agent may observe", "observe", "needs an object", "book"),
+    ("ceiling position $5 for all", "all", "as a ticker", "`ceiling position $5`?"),
+    ("ceiling exposure $5 for all then hold", "all", "ticker", "`ceiling account $5 then hold`?"),
+    ("ceiling risk $5 for each", "each", "as a ticker", "`ceiling risk $5 for each instrument`?"),
+    ("ceiling risk $5 for each sector in any", "any", "ticker", "$5 for each sector`?"),
+    ("hours mon 09:00-10:00 for all", "all", "as a ticker", "`hours mon 09:00-10:00`?"),
+    ("deny all", "all", "as a ticker", "`ceiling account $0`?"),
+    ("deny 2026-12-25", "2026-12-25", "as a ticker", "`closed 2026-12-25`?"),
+    ("ceiling order $5 except 25/12/2026", "25/12/2026", "as a ticker", "`closed "),
 ]
 WARNINGS = [
+    ("ceiling position $5 for banks", "banks", "the ticker BANKS", "`@banks`"),
+    ("deny overnight", "overnight", "the ticker OVERNIGHT", "`require flat mon-fri"),
+    ("allow all", "all", "the ticker ALL", "every symbol is allowed"),
+    ("require limit within 2%", "require limit within 2%", "any price", "`deny market orders`"),
+    ("ceiling orders 5 per day including exits", "including exits", "falling position", "stop"),
+    ("require 1 owner to tighten", "require 1 owner to tighten", "nothing", "require 2 owners"),
+    ("ceiling drawdown 5% then halt\nceiling drawdown 6%", "ceiling drawdown 6%", "dead", "remove"),
     ("ceiling account $9k", "ceiling account $9k", "dead: line 1", "overrides"),
     ("ceiling position $9k", "ceiling position $9k", "dead: line 1", "overrides"),
     ("ceiling order $5\nceiling order $6 for A", "ceiling order $6 for A", "dead", "except"),
@@ -88,8 +145,21 @@ def test_diagnostic(severity, lines, underlined, message, help):
     assert help in found.help
 
 
-def test_look_alikes_that_are_both_declared_get_no_warning():
-    assert check_mandate(BASE + "instrument BRK.B\ninstrument BRKB") == []
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "instrument BRK.B\ninstrument BRKB",
+        'ceiling order $5 for ALL, "each", "2026-12-25", 0700.hk',
+        "allow NVDA\nceiling order $5 for nvda",
+        "require limit within 2%\ndeny market orders",
+        "ceiling drawdown 5% then warn\nceiling drawdown 5%\nceiling drawdown 9% then close",
+        "ceiling turnover $5 per day then hold\nceiling turnover $9 per day",
+        "ceiling account $5 when drawdown above 10%",
+        "ceiling net exposure $5\nceiling net exposure $6 for A",
+    ],
+)
+def test_no_warning(lines):
+    assert check_mandate(BASE + lines) == []
 
 
 def test_the_account_ceiling_and_freshness_are_asked_for():
@@ -99,11 +169,11 @@ def test_the_account_ceiling_and_freshness_are_asked_for():
 
 def test_all_errors_come_at_once_without_echoes():
     with pytest.raises(MandateError) as caught:
-        compile_mandate("\tceling account €5\nallow @x\ncurrency EUR;\nfloor cash €1", name="a")
+        compile_mandate("\tceling account €5 €6\nallow @x\ncurrency EUR;\nfloor cash €1", name="a")
     assert [found.line for found in caught.value.diagnostics] == [1, 2, 3]
     assert str(pickle.loads(pickle.dumps(caught.value))).startswith(
         "a:1:2: error: `celing` does not start a statement\n"
-        "  1 |  celing account €5\n"
+        "  1 |  celing account €5 €6\n"
         "    |  ^^^^^^\n"
         "    = help: did you mean `ceiling`?\n"
     )

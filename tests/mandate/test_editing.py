@@ -1,7 +1,7 @@
 import pytest
 
 from mandate import MandateError, compile_mandate, format_mandate, with_statement
-from tests.mandate.texts import EVERYTHING
+from tests.mandate.texts import EVERYTHING, LATER
 
 TEXT = "ceiling account $8k  # why\nceiling account $9k\nceiling order $5 for A\nallow A\n"
 
@@ -31,3 +31,29 @@ def test_formatting_keeps_comments_and_the_digest():
         "# Top\n\nceiling account $8,000  #Why\nhours mon-fri 09:30-16:00\nallow B, A\n"
     )
     assert compile_mandate(format_mandate(EVERYTHING)).digest == compile_mandate(EVERYTHING).digest
+
+
+def test_later_statements_are_tidied():
+    tidy = format_mandate(EVERYTHING + LATER.replace(" ", "  ").replace("BB  +", "BB +").upper())
+    assert tidy.lower().endswith(LATER.lower())
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "replaces"),
+    [
+        ("ceiling loss 3% per day", "ceiling loss 2% per day then close", True),
+        ("ceiling loss 3% per day", "ceiling loss 2% per day then warn", False),
+        ("ceiling loss 3% per day", "ceiling loss 2% per day for each instrument", False),
+        ("ceiling orders 3 per rolling 1h", "ceiling orders 2 per rolling 1m", False),
+        ("ceiling turnover $5 per day", "ceiling turnover $2 per day then hold", False),
+        ("ceiling risk $5", "ceiling risk $2 when drawdown above 5%", False),
+        ("ceiling risk $5 when equity below $9", "ceiling risk $2 when equity below $8", True),
+        ("require wait 1h after exit", "require wait 2h after exit", True),
+        ("require wait 1h after exit", "require wait 2h after loss", False),
+        ("closed 2030-01-01", "closed 2030-01-02", False),
+        ("day starts 17:00", "day starts 18:00", True),
+    ],
+)
+def test_a_later_statement_replaces_only_its_like(old, new, replaces):
+    kept = "" if replaces else f"{old}\n"
+    assert with_statement(f"{TEXT}{old}\n", new) == f"{TEXT}{kept}{new}\n"

@@ -38,7 +38,6 @@ Measure(
     ("buy", "sell"),
     reads=("fills",),
     adds_up=True,
-    instead={"count": "ceiling orders"},
     called="volume|spend(ing)?|traded?|buy",
 )
 Measure(

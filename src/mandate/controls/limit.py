@@ -83,7 +83,7 @@ class Limit(BaseControl):
 
     def family(self) -> tuple[Hashable, ...]:
         window = "rolling" if self._grows_with_window() else self.window
-        return self.title, self.bound.unit, self.side, window
+        return self.title, self.bound.unit, self.side, window, self.daily_close
 
     def level(self) -> Decimal:
         return self.bound.value if self.direction == "ceiling" else self.bound.value.copy_negate()
@@ -96,7 +96,6 @@ class Limit(BaseControl):
             and (self.each == other.each or (whole and other.each == "instrument"))
             and (not self.above or (other.above is not None and self.above.within(other.above)))
             and (not self._grows_with_window() or _seconds(self.window) >= _seconds(other.window))
-            and self.daily_close <= other.daily_close
             and (not self.up_to or (other.up_to is not None and self.up_to >= other.up_to))
             and (not self.when or (other.when is not None and self.when.follows(other.when)))
             and self.including_exits >= other.including_exits

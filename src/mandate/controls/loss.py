@@ -9,7 +9,7 @@ Measure(
     "market",
     ("calendar", "rolling", "since", "position"),
     reads=("equity", "fills"),
-    instead={"count": "ceiling losses"},
+    instead={"row": "ceiling losses"},
     called="los(e|es|ing|t|ses)|down",
 )
 Measure(
@@ -19,7 +19,7 @@ Measure(
     "market",
     ("calendar", "rolling", "since", "position"),
     reads=("equity", "fills"),
-    called="profits|gains?|making|made|winning|up",
+    called="profits|gains?|making|made|winning|up(?! to)",
 )
 Measure(
     "ceiling drawdown",
@@ -29,7 +29,8 @@ Measure(
     ("none", "calendar", "rolling", "since", "position"),
     reads=("equity", "fills"),
     takes=("peaks",),
-    called="draw down|dd|trailing( loss)?|(from|off|below) (the |its )?(peak|high)",
+    called="draw down|dd|trailing|(from|off|below) (the |its )?(peak|high)|los[es].*overall"
+    "|(overall|total) loss",
 )
 Measure(
     "floor equity",
@@ -38,7 +39,7 @@ Measure(
     "market",
     scoped=False,
     reads=("equity",),
-    called="balance|account|nav",
+    called="balance|account|nav|(go|fall|drop)s? (below|under)",
 )
 Measure(
     "ceiling cash",

@@ -108,6 +108,7 @@ WindowKind = Literal["none", "calendar", "rolling", "since", "position", "row"]
 class Condition(Frozen):
     """`when drawdown above 10%`: one of the whole account's present figures against a bound."""
 
+    example: ClassVar[str] = "when equity below $25,000"
     measure: Literal["equity", "drawdown", "loss", "profit"]
     comparison: Literal["above", "below"]
     bound: Bound

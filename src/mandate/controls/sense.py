@@ -106,24 +106,30 @@ def _amount(bound: Bound, units: tuple[Unit, ...], negative: bool = False) -> tu
 def _bound(measure: Measure, said: Fields) -> Iterator[Flaw]:
     bound = said["bound"]
     problem, meant = _amount(bound, measure.units, "negative" in measure.takes)
+    if bound.unit == "equity" and said.get("window") == "position" and "percent" in measure.units:
+        yield Flaw("bound", "`per position` takes money, or a plain percentage of that position")
     if problem:
         mend: Fields | None = meant and {"bound": meant}
         # A bare number is more often money without its sign than a count of something else.
         if bound.unit != "count" or said.get("window"):
             mend = _or_instead(measure, bound.unit, mend)
-        yield Flaw("bound", problem, mend)
+        yield Flaw("bound", problem, _or_instead(measure, window_kind(said.get("window")), mend))
 
 
 def _window(measure: Measure, said: Fields) -> Iterator[Flaw]:
     kind = window_kind(said.get("window"))
     if kind not in measure.windows:
-        usual = {"window": _USUAL_WINDOW.get(measure.windows[0])}
+        usual: dict[str, Any] = {"window": _USUAL_WINDOW.get(measure.windows[0])}
         if kind == "none":
             yield Flaw("window", "needs a window", usual)
         if measure.windows == ("none",):
+            if kind == "position" and measure.scoped and not measure.single:
+                usual |= {"each": "instrument"}
             per = "position" if kind == "position" else "window"
             yield Flaw("window", "takes no window", _or_instead(measure, per, usual))
-        yield Flaw("window", f"does not go with {_WINDOWS[kind]}", usual)
+        yield Flaw(
+            "window", f"does not go with {_WINDOWS[kind]}", _or_instead(measure, kind, usual)
+        )
 
 
 def _peaks(measure: Measure, said: Fields) -> Iterator[Flaw]:
@@ -205,7 +211,7 @@ def _consequence(measure: Measure, said: Fields) -> Iterator[Flaw]:
         pause = Consequence(action="pause", seconds=3600)
         yield Flaw("then", "has a `pause` that needs a length", {"then": pause})
     if then and action != "pause" and then.seconds is not None:
-        pause = Consequence(action="pause" if action == "halt" else then.action, seconds=None)
-        if action == "halt":
-            pause = pause.model_copy(update={"seconds": then.seconds})
-        yield Flaw("then", f"has a `{action}`, and only a `pause` has a length", {"then": pause})
+        meant = then.model_copy(
+            update={"action": "pause"} if action == "halt" else {"seconds": None}
+        )
+        yield Flaw("then", f"has a `{action}`, and only a `pause` has a length", {"then": meant})
