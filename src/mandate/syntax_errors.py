@@ -112,6 +112,9 @@ _QUOTES = "\"'“”„«"
 
 def explain(text: str, read: list[Token], accepted: set[str]) -> Mistake:
     """The mistake in a line whose first tokens were `read`, where `accepted` could follow."""
+    # In `cap above 5 or ...` the parser takes `or` for a currency.
+    if read and read[-1].type == "CODE" and read[-1].lower() == "or":
+        read = read[:-1]
     done = (read[-1].end_pos or 0) if read else 0
     match = _FOUND.search(text, done)
     if match is None or match.group() == "#":

@@ -90,14 +90,14 @@ def test_the_same_commands_get_the_same_answers_and_lines(name, tmp_path):
             assert (got.fit, got.replayed) == (fit and Decimal(fit), replayed), call
         written = [line.decode() for line in store.read(account["id"], 0, len(signed) + 1)]
 
-    # Other timezone data, or a refusal that now says to upgrade, changes every later hash.
+    # Other timezone data, or a refusal in other words, changes every later hash.
     same_bytes = json.loads(written[0])["entry"]["tzdata"] == signed[0]["entry"]["tzdata"]
     for line, recorded in zip(written, account["log"], strict=True):
         if line == recorded:
             continue
         entry, expected = unchained(line), unchained(recorded)
         for new, old in zip(entry["violations"], expected["violations"], strict=True):
-            if "upgrade" in new["message"]:
+            if "upgrade" in new["message"] or "does not compile" in old["message"]:
                 new["message"], same_bytes = old["message"], False
         assert entry == expected
         assert not same_bytes, f"{line}\nwas\n{recorded}"

@@ -34,7 +34,11 @@ PARTS = {
 
 @pytest.mark.parametrize("declared", DECLARED, ids=lambda each: each.example)
 def test_the_example_compiles_and_has_a_row_in_the_reference(declared):
-    (control,) = (x for x in compile_mandate(HEAD + declared.example).uniform if x.line == 3)
+    (control,) = (
+        x
+        for x in compile_mandate(f"{HEAD}{declared.example}\ngroup @core = B").uniform
+        if x.line == 3
+    )
     if isinstance(declared, c.Measure):
         assert control.title == declared.title
     else:

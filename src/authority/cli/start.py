@@ -37,7 +37,7 @@ def init(
     file: Annotated[Path | None, typer.Argument(metavar="[MANDATE]")] = None,
     template: Annotated[
         str | None,
-        typer.Option(help="retail-crypto, day-trader, fund, perpetuals or long-only."),
+        typer.Option(help="retail-crypto, day-trader, fund, perpetuals, long-only or prop-firm."),
     ] = None,
     cash: Annotated[str | None, typer.Option(help="The opening balance.")] = None,
     owner_key: Annotated[
