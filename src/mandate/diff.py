@@ -6,6 +6,7 @@ or held. Whatever cannot be proved so is `looser` or `mixed`.
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import replace
 
 from mandate import controls as c
 from mandate.bounds import Bound, Bounds, bounds_of
@@ -59,7 +60,7 @@ def diff_mandates(old: Mandate, new: Mandate) -> Diff:
 
 def tightens(old: Mandate, new: Mandate) -> bool:
     """Whether `require 1 owner to tighten` covers a change: it is proved no looser, leaves the
-    quorum alone, and makes no exit harder.
+    quorum alone, makes no exit harder, and restarts no measure.
 
     An audit decides amendments again with this, so its answers belong to the edition of the rules.
     """
@@ -78,8 +79,22 @@ def tightens(old: Mandate, new: Mandate) -> bool:
         )
         and not any(ways_out & (old.powers(r) - new.powers(r)) for r in ("agent", "worker"))
         and set(old.currencies) <= set(new.currencies)
+        and all(map(Bounds(_watched(new)).implying, _watched(old)))
         and diff_mandates(old, new).verdict in ("same", "tighter")
     )
+
+
+def _watched(mandate: Mandate) -> list[Bound]:
+    """The limits that the market moves, told apart by their scopes as written.
+
+    A measure starts afresh under another scope, so rewriting one could shed a loss.
+    """
+    return [
+        replace(bound, family=(*bound.family, limit.scope))
+        for bound in bounds_of(mandate)
+        if isinstance(limit := bound.control, c.Limit)
+        and c.MEASURES[limit.title].moved_by == "market"
+    ]
 
 
 def _changes(found: Iterable[tuple[Direction, str]]) -> list[Change]:

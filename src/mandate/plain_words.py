@@ -4,7 +4,7 @@ import re
 
 from lark import Token
 
-from mandate.controls import MEASURES
+from mandate.controls import MEASURES, Closed
 from mandate.report import Line, Mistake, Node, parts, quoted, span, tokens
 
 EVERYTHING = ("all", "each", "any")
@@ -24,25 +24,21 @@ def bare_symbols(node: Node) -> list[Token]:
 
 def refuse_plain_words(line: Line, node: Node) -> None:
     for token in bare_symbols(node):
+        meant = None
         if token in EVERYTHING:
             meant = _for_everything(line, node, token)
-        elif date := _DATE.fullmatch(token):
-            meant = f"write a day without entries as `closed {_day(date)}`."
-            if node.data == "deny" and date["year"]:
-                meant = f"did you mean `closed {_day(date)}`?"
-        else:
+        elif not (date := _DATE.fullmatch(token)):
             continue
-        help = f'{meant} For a ticker, write "{token.upper()}" in quotes'
-        raise Mistake(token, f"{quoted(token)} would be read as a ticker", help)
-
-
-def _day(date: re.Match[str]) -> str:
-    return f"{date['year']}-{date['month']:0>2}-{date['day']:0>2}" if date["year"] else "2026-12-25"
+        elif node.data == "deny" and date["year"]:
+            meant = f"closed {date['year']}-{date['month']:0>2}-{date['day']:0>2}"
+        help = f"did you mean `{meant}`?" if meant else f"write days like `{Closed.example}`."
+        help += f' For a ticker, write "{token.upper()}" in quotes'
+        raise Mistake(token, f"{quoted(token)} would be read as a ticker", help, meant=meant)
 
 
 def _for_everything(line: Line, node: Node, word: Token) -> str:
     if node.data == "deny":
-        return "did you mean `ceiling account $0`? An `allow` line refuses all that it leaves out."
+        return "ceiling account 0% of equity"
     (written,) = parts(node, "scope", "each", "above")
     start, end = span(written)
     if among := parts(written, "among"):
@@ -55,4 +51,4 @@ def _for_everything(line: Line, node: Node, word: Token) -> str:
             before += " for each instrument"
         elif measure.whole and not tokens(node, "SIDE"):
             before = measure.whole + line.text[span(tokens(node, "MEASURE")[0])[1] : start].rstrip()
-    return f"did you mean `{before}{after}`?"
+    return before + after

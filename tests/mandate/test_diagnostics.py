@@ -107,7 +107,8 @@ ERRORS = [
     ("ceiling risk $5 for each", "each", "as a ticker", "`ceiling risk $5 for each instrument`?"),
     ("ceiling risk $5 for each sector in any", "any", "ticker", "$5 for each sector`?"),
     ("hours mon 09:00-10:00 for all", "all", "as a ticker", "`hours mon 09:00-10:00`?"),
-    ("deny all", "all", "as a ticker", "`ceiling account $0`?"),
+    ("deny all", "all", "as a ticker", "`ceiling account 0% of equity`?"),
+    ("ceiling position 20% for all", "all", "as a ticker", "`ceiling position 20% of equity`?"),
     ("deny 2026-12-25", "2026-12-25", "as a ticker", "`closed 2026-12-25`?"),
     ("ceiling order $5 except 25/12/2026", "25/12/2026", "as a ticker", "`closed "),
 ]

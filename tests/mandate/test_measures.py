@@ -1,6 +1,8 @@
 """What follows from a declaration, for every measure and control."""
 
 import random
+import subprocess
+import sys
 from pathlib import Path
 from typing import get_args
 
@@ -105,3 +107,16 @@ def test_hours_of_one_scope_add_up_and_groups_hold_tests():
     (tests,) = mandate.tests(("@b",))
     assert [test.text() for test in tests] == ["kind is etf", "volatility below 0.03"]
     assert mandate.members(("@b",)) == {"SPY"}
+
+
+def test_a_new_measure_needs_only_its_declaration():
+    code = """
+from mandate.controls import Measure
+Measure("ceiling paid fees", "ceiling paid fees $5 per day", ("money",), "market", ("calendar",))
+from mandate import check_mandate, compile_mandate, diff_mandates
+old, new = (compile_mandate(f"ceiling account $9\\nceiling paid fees ${n} per day") for n in (5, 4))
+print(diff_mandates(old, new).verdict, *check_mandate("max paid fees 5 a day"))
+"""
+    shown = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert shown.startswith("tighter ")
+    assert "`ceiling paid fees $5 per day`" in shown

@@ -20,6 +20,12 @@ _SCOPE = rf"\b(?:(?P<out>except(?: for)?|excluding|but)|for|in|on|of) (?P<names>
 
 def with_guess(mistake: Mistake, text: str, currencies: tuple[str, ...] | None) -> Mistake:
     """A mistake whose help gives the whole line, if one can be found."""
+    currency = currencies[0] if currencies else "USD"
+    if mistake.meant and len(mistake.meant) <= _MAX_LENGTH:
+        # The line may have a second mistake, which the offer must not repeat.
+        read = _read(mistake.meant, currencies)
+        if isinstance(read, Mistake) and (found := _repaired(mistake.meant, read, currencies)):
+            mistake.help = mistake.help.replace(mistake.meant, spelling(found, currency))
     if mistake.meant or not mistake.is_wording or len(text) > _MAX_LENGTH:
         return mistake
     found = _repaired(text, mistake, currencies)
@@ -32,7 +38,7 @@ def with_guess(mistake: Mistake, text: str, currencies: tuple[str, ...] | None) 
             if found := _repaired(line, read, currencies) if may_mend else _sound(read):
                 break
     if found:
-        meant = f"did you mean `{spelling(found, currencies[0] if currencies else 'USD')}`?"
+        meant = f"did you mean `{spelling(found, currency)}`?"
         mistake.help = f"{mistake.help}: {meant}" if mistake.is_advice else meant
     return mistake
 
