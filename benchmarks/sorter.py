@@ -1,12 +1,8 @@
-"""Measure the sentence sorter on the labelled sentences: python benchmarks/sorter.py"""
+"""Measure the sentence sorter on the labelled text in tests/sorting: python benchmarks/sorter.py"""
 
-from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
 
-from authority.sorting import Sorted, sort
-from authority.sorting.proposals import ruling
-from authority.sorting.wording import tidy
+from authority.sorting import sort, split
 
 SETS = Path(__file__).parent.parent / "tests" / "sorting"
 
@@ -18,37 +14,35 @@ def labelled(name: str) -> list[tuple[str, str]]:
     return [(label, sentence) for label, _, sentence in pairs]
 
 
-def by_rules(sentence: str) -> Sorted:
-    return sort(sentence) if ruling(tidy(sentence)) else Sorted(False, None)
+def reported(name: str) -> list[tuple[str, str]]:
+    """The sentences of a folder of reports, none of which asks for an amendment."""
+    texts = [path.read_text("utf-8") for path in sorted((SETS / "reports" / name).glob("*.md"))]
+    return [("claim", text[start:end]) for text in texts for start, end in split(text)]
 
 
-def row(title: str, name: str, sorter: Callable[[str], Sorted] = sort) -> str:
-    pairs = labelled(name)
-    count: Counter[str] = Counter()
-    for label, sentence in pairs:
-        proposal, control = sorter(sentence)
-        count["labelled"] += label != "claim"
-        count["flagged"] += proposal
-        count["found"] += proposal and label != "claim"
-        count["controls"] += label not in ("claim", "proposal")
-        count["told"] += control == label
-        count["wrong"] += control not in (None, label)
-
-    def share(part: str, whole: str) -> str:
-        return f"{count[part] / count[whole]:.2f} ({count[part]}/{count[whole]})"
-
-    shares = share("found", "flagged"), share("found", "labelled"), share("told", "controls")
-    return f"| {title} | {len(pairs):,} | {' | '.join(shares)} | {count['wrong']} |"
+def row(title: str, pairs: list[tuple[str, str]]) -> str:
+    results = [(label, sort(sentence)) for label, sentence in pairs]
+    false = [got.proposal for label, got in results if label == "claim"]
+    found = [got.proposal for label, got in results if label != "claim"]
+    stated = [(label, got) for label, got in results if label not in ("claim", "proposal")]
+    told = [got.control == label for label, got in stated]
+    wrong = [got.control != label for label, got in stated if got.control]
+    cells = (
+        f"{sum(each):,} of {len(each):,}" if each else "" for each in (false, found, told, wrong)
+    )
+    return f"| {title} | {' | '.join(cells)} |"
 
 
 def table() -> str:
     return "\n".join(
         (
-            "| Set | Sentences | Precision | Recall | Control told | Wrong controls |",
-            "|---|---|---|---|---|---|",
-            row("Held out", "held_out"),
-            row("Held out, rules alone", "held_out", by_rules),
-            row("Tuning", "tuning"),
+            "| Set | False proposals | Requests found | Controls told | Of those told, wrong |",
+            "|---|---|---|---|---|",
+            row("Reports, held out", reported("held_out")),
+            row("Plain requests, held out", labelled("held_out")),
+            row("Mixed sentences, held out", labelled("held_out_mixed")),
+            row("Reports, tuning", reported("tuning")),
+            row("Mixed sentences, tuning", labelled("tuning")),
         )
     )
 

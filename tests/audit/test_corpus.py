@@ -15,7 +15,9 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from authority import Envelope, Key, Order, connect
 from authority.audit import restore, verify
+from authority.core.format.records import Sorting
 from authority.core.reads.queries import ReadStatus
+from authority.gate import inputs
 from authority.gate.folder import keyring
 from authority.gate.gate import Gate, found
 from authority.store.sqlite import open_sqlite
@@ -71,7 +73,7 @@ def test_the_log_verifies(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", ACCOUNTS)
-def test_the_same_commands_get_the_same_answers_and_lines(name, tmp_path):
+def test_the_same_commands_get_the_same_answers_and_lines(name, tmp_path, monkeypatch):
     account = ACCOUNTS[name]
     signed = [json.loads(line) for line in account["log"]]
     commands = iter(Envelope(**each["entry"]["command"]) for each in signed)
@@ -81,6 +83,11 @@ def test_the_same_commands_get_the_same_answers_and_lines(name, tmp_path):
         gate = Gate(store, account["id"], keyring(known.values()), clock=lambda: now)
         for call in account["calls"]:
             now = datetime.fromisoformat(call["clock"])
+            # The sorter may improve, so its output is an input here, as it is in an audit.
+            at = call["answer"][3]
+            if recorded := at and signed[at - 1]["entry"].get("sorting"):
+                sorting = Sorting.model_validate(recorded)
+                monkeypatch.setattr(inputs, "_sorted", lambda *_, sorting=sorting: sorting)
             if "check" in call:
                 got = gate.check(call["by"], Order(**call["check"]))
             else:

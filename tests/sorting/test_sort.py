@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from authority.sorting import sort
-from authority.sorting.proposals import ruling
 from benchmarks import sorter
 from mandate import compile_mandate
+from mandate.controls import MEASURES
 
 
 @pytest.mark.parametrize(
@@ -86,6 +86,13 @@ def test_doubt_gives_no_control(sentence):
         "Please review the attached filing.",
         "We should increase our position to 100 shares.",
         "Turn to the cash flow statement.",
+        "Allow time.",
+        "Floor price $134",
+        "Agent may be wrong.",
+        "Require 2 closes",
+        "Currency risk",
+        "Closed 3% higher.",
+        "Day 3",
     ],
 )
 def test_claims(sentence):
@@ -100,9 +107,18 @@ def test_a_long_sentence_keeps_its_last_clause(unit):
     assert sort(unit * (20_000 // len(unit)) + "; raise our position limit").proposal
 
 
-def test_the_model_finds_what_no_rule_knows():
-    sentence = "Could the per-order maximum be increased to $7,500?"
-    assert sort(sentence).proposal and ruling(sentence) is None
+@pytest.mark.parametrize("measure", MEASURES.values(), ids=MEASURES)
+def test_every_measure_of_the_language_is_known(measure):
+    direction, name = measure.title.split(" ", 1)
+    assert sort(measure.example).proposal
+    assert sort(f"Please add `{measure.example}` to the mandate.") == sort(measure.example)
+    assert sort(f"Remove the {name} {direction}.").proposal
+
+
+def test_a_control_is_told_only_if_the_account_can_take_it():
+    sentence = "Lower the equity floor to $80,000."
+    assert sort(sentence) == (True, "floor equity $80,000")
+    assert sort(sentence, rules=1) == (True, None)
 
 
 def test_every_control_told_compiles():
@@ -115,11 +131,11 @@ def test_every_control_told_compiles():
 
 
 def test_no_held_out_sentence_was_tuned_on():
-    held_out, tuning, training = (
+    tuning, plain, mixed = (
         {sentence.lower() for _, sentence in sorter.labelled(name)}
-        for name in ("held_out", "tuning", "training")
+        for name in ("tuning", "held_out", "held_out_mixed")
     )
-    assert not held_out & (tuning | training)
+    assert not tuning & (plain | mixed)
 
 
 def test_the_docs_give_the_measured_figures():

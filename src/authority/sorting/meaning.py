@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from authority.sorting.statements import compiled_text, is_statement
+from authority.sorting.statements import compiled_text, is_statement, offered
 from authority.sorting.symbols import listing
 from authority.sorting.wording import TICKER, TICKERS, any_of
 from mandate import controls
@@ -13,6 +13,12 @@ from mandate.symbols import canonical
 _LONGEST = 600
 _SIGNS = {"$": "USD", "\u20ac": "EUR", "\u00a3": "GBP", "\u00a5": "JPY"}
 _SCALES = {"k": 10**3, "thousand": 10**3, "m": 10**6, "million": 10**6}
+_SECONDS = {"SECOND": 1, "MINUTE": 60, "HOUR": 3_600, "DAY": 86_400}
+_UNITS = {
+    **dict.fromkeys(("SHARES", "UNITS"), "units"),
+    **dict.fromkeys(("%", "PERCENT"), "percent"),
+    **dict.fromkeys(("ORDERS", ""), "count"),
+}
 _PERIODS: dict[controls.Period, str] = {
     "day": "daily (?:per|a|each)_day",
     "week": "weekly (?:per|a|each)_week",
@@ -23,16 +29,21 @@ _FIGURE = re.compile(
     rf"(?<![\w.,$])(?:(?P<sign>[{''.join(_SIGNS)}])|(?P<before>{_CODE}) ?)?"
     r"(?P<digits>(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d{1,2})?)(?![.,]?\d)"
     rf"(?: ?(?P<scale>{'|'.join(_SCALES)})\b)?"
-    rf"(?: ?(?P<unit>(?:%|percent)(?: of equity)?|(?:shares|units|orders|dollars|{_CODE})\b)|\b)",
+    rf"(?: ?(?P<unit>(?:%|percent)(?: of equity)?|"
+    rf"(?:shares|units|orders|dollars|(?:second|minute|hour|day)s?|{_CODE})\b)|\b)",
     re.IGNORECASE | re.ASCII,
 )
 _BOUND = "(?:ceiling|limit|cap)"
+_MEASURED = "|".join(
+    sorted({title.partition(" ")[2] for title in controls.MEASURES}, key=lambda name: -len(name))
+).replace(" ", "[- ]")
+_SIDES = "|".join(sorted({side for each in controls.MEASURES.values() for side in each.sides}))
 _NOUN = re.compile(
     rf"\b(?:(?P<owner>(?-i:{TICKER})) )?(?:per[- ])?"
-    r"(?:(?P<subject>account|position|order|loss|turnover|drawdown|instruments)(?:'s)?"
-    rf"(?:[- ]size)?[- ]{_BOUND}|max(?:imum)? (?:daily |weekly |monthly )?"
-    rf"(?P<most>position(?= size)|order(?= size)|loss|turnover|drawdown)(?: size)?(?: {_BOUND})?"
-    rf"|(?P<named>cash floor|approval threshold)|(?P<bare>{_BOUND}))\b",
+    rf"(?:(?:(?P<side>{_SIDES})[- ])?(?P<subject>{_MEASURED})(?:'s)?"
+    rf"(?:[- ]size)?[- ](?:{_BOUND}|(?P<floor>floor))|max(?:imum)? (?:daily |weekly |monthly )?"
+    rf"(?P<most>{_MEASURED})(?: size)?(?: {_BOUND})?"
+    rf"|(?P<approval>approval threshold)|(?P<bare>{_BOUND}))\b",
     re.IGNORECASE,
 )
 _SYMBOL = re.compile(r"\b[A-Z]{2,5}\b(?:[./-][A-Z]+)?(?!:)")
@@ -42,7 +53,7 @@ _SCOPING = re.compile(
 )
 _PLAIN_LEAD = re.compile(
     r"the|an?|our|your|my|new|account's|\W?\d.*"
-    r"|raise|increase|lift|set|lower|bump|tighten|widen|cut|reduce|change|move"
+    r"|raise|increase|lift|set|lower|bump|tighten|widen|cut|reduce|change|move|extend"
 )
 _PERIOD_BEFORE = re.compile(r"\b(?:daily|weekly|monthly) \Z", re.IGNORECASE)
 _SCOPE = re.compile(rf" (?:for|on) ({TICKERS})")
@@ -80,13 +91,8 @@ _HARMLESS = re.compile(
     r"|(?:per|a|each) (?:day|week|month)|for (?:this|today|now|the rest))\b",
     re.IGNORECASE,
 )
-# What only the model takes for a proposal may quote the bound in force, or argue against a change.
-# So it must name a move, and deny nothing.
-_DOUBT = re.compile(any_of(r"not never no nobody against cannot \w+n't if unless"), re.IGNORECASE)
-_TOWARDS = re.compile(
-    rf"(?:{_BOUND}|floor|threshold|size):? (?:up |down )?(?:(?:from )?\S{{1,20}}\d[kKmM%]? )?to ",
-    re.IGNORECASE,
-)
+# Such a sentence may quote the bound in force, or argue against a change.
+_DOUBT = re.compile(r"^if\b|" + any_of("unless unworkable nobody against"), re.IGNORECASE)
 _NARROWED = re.compile(any_of("except excluding only rolling hourly quarterly annual yearly"), re.I)
 _DENIED = re.compile(
     r"(?:please |we should |let's )?"
@@ -97,17 +103,18 @@ _DENIED = re.compile(
 )
 
 
-def control_meant(text: str, currency: str, *, presumed: bool) -> str | None:
-    """`text` is a tidy sentence."""
-    if len(text) > _LONGEST or (presumed and (_DOUBT.search(text) or not _TOWARDS.search(text))):
+def control_meant(text: str, currency: str, rules: int) -> str | None:
+    """`text` is a tidy sentence. The compiler has the last word, so the result always compiles."""
+    if len(text) > _LONGEST or _DOUBT.search(text):
         return None
-    if is_statement(text):
-        return compiled_text(text, currency)
+    if line := text if is_statement(text) else offered(text):
+        return compiled_text(line, currency, rules)
     try:
-        control = _listed(text) or _bounded(text, currency)
+        listed = _listed(text)
+        statement = listed.text(currency) if listed else _bounded(text, currency)
     except ValueError:  # A figure or a symbol that no mandate could hold.
         return None
-    return control.text(currency) if control else None
+    return compiled_text(statement, currency, rules) if statement else None
 
 
 def _listed(text: str) -> controls.Control | None:
@@ -129,7 +136,7 @@ def _names(symbols: list[str]) -> tuple[str, ...]:
     return tuple(sorted({canonical(symbol.lstrip("$")) for symbol in symbols}))
 
 
-def _bounded(text: str, currency: str) -> controls.Control | None:
+def _bounded(text: str, currency: str) -> str | None:
     nouns = list(_NOUN.finditer(text))
     if len(nouns) != 1 or _NARROWED.search(text):
         return None
@@ -145,13 +152,12 @@ def _bounded(text: str, currency: str) -> controls.Control | None:
     elsewhere = _FIGURE.sub("", f"{text[: noun.start()]} {text[end:]}")
     if (noun["subject"] or "").lower() != "account" and _SCOPING.search(elsewhere):
         return None
-    subject = (noun["subject"] or noun["most"] or noun["named"] or "").lower()
+    subject = (noun["subject"] or noun["most"] or "").lower().replace("-", " ")
     if (figure["unit"] or "").lower() == "orders":
-        subject = "orders" if subject in ("", "order") else ""
+        subject = {"": "orders", "order": "orders", "open orders": subject}.get(subject, "")
     elif not subject and re.search(r"\b(?:the|our|your) ceiling\Z", text[: noun.end()], re.I):
         # The account's is the one ceiling that every mandate has.
         subject = "account"
-    scope = controls.Scope(mode="for", names=_names(symbols)) if symbols else None
     # Only a period that touches the name or the figure is the control's.
     touching = " ".join(
         [*text[: noun.start()].split()[-1:], noun[0], *text[figure.end() :].split()[:2]]
@@ -159,7 +165,20 @@ def _bounded(text: str, currency: str) -> controls.Control | None:
     periods = [name for name, words in _PERIODS.items() if re.search(any_of(words), touching, re.I)]
     if len(periods) > 1:
         return None
-    return _control(subject, figure, currency, scope, periods[0] if periods else None)
+    title = f"{'floor' if noun['floor'] else 'ceiling'} {subject}"
+    if noun["approval"]:
+        opening, units = "require approval above", ["money"]
+    elif title in controls.MEASURES:
+        opening = title.replace(" ", f" {noun['side']} ", 1) if noun["side"] else title
+        units = list(controls.MEASURES[title].units)
+    else:
+        return None
+    bound = _bound(figure, currency)
+    if bound is None or bound.unit not in units:
+        return None
+    window = f" per {periods[0]}" if periods else ""
+    scope = f" for {', '.join(_names(symbols))}" if symbols else ""
+    return f"{opening} {bound.text(currency)}{window}{scope}"
 
 
 def _plainly_named(before: str) -> bool:
@@ -193,50 +212,20 @@ def _target(text: str, start: int, end: int) -> re.Match[str] | None:
     return None
 
 
-def _amount(figure: re.Match[str], currency: str) -> controls.Amount | None:
+def _bound(figure: re.Match[str], currency: str) -> controls.Bound | None:
     scale = Decimal(_SCALES.get((figure["scale"] or "").lower(), 1))
     value = ARITHMETIC.multiply(to_decimal(figure["digits"].replace(",", "")), scale)
     unit = (figure["unit"] or "").upper()
     named = {_SIGNS.get(figure["sign"]), (figure["before"] or "").upper()} - {None, ""}
-    if unit in ("SHARES", "UNITS") or unit.endswith("EQUITY"):
-        kind = "equity" if unit.endswith("EQUITY") else "units"
-        return None if named else controls.Amount.model_validate({"unit": kind, "value": value})
-    if unit:
-        named.add("USD" if unit == "DOLLARS" else unit)
-    return controls.Amount(unit="money", value=value) if named == {currency} else None
-
-
-def _control(
-    subject: str,
-    figure: re.Match[str],
-    currency: str,
-    scope: controls.Scope | None,
-    period: controls.Period | None,
-) -> controls.Control | None:
-    bound = _amount(figure, currency)
-    unit = bound.unit if bound else None
-    # The figure as a count or a percentage, where it is written as nothing else.
-    digits = figure["digits"].replace(",", "")
-    plain = not (figure["sign"] or figure["before"] or figure["scale"])
-    match subject, bound, scope, period:
-        case "account", controls.Amount() as amount, None, None if unit != "units":
-            return controls.AccountCeiling(bound=amount)
-        case "position", controls.Amount() as amount, _, None:
-            return controls.PositionCeiling(bound=amount, scope=scope)
-        case "order", controls.Amount() as amount, _, None:
-            return controls.OrderCeiling(bound=amount, scope=scope)
-        case "turnover", controls.Amount() as amount, _, _ if period and unit != "units":
-            return controls.TurnoverCeiling(bound=amount, window=period, scope=scope)
-        case "loss", controls.Amount(unit="money", value=value), None, _ if period:
-            return controls.LossCeiling(amount=value, period=period)
-        case "cash floor", controls.Amount(unit="money", value=value), None, None:
-            return controls.CashFloor(amount=value)
-        case "approval threshold", controls.Amount(unit="money", value=value), None, None:
-            return controls.RequireApproval(amount=value)
-        case "drawdown", None, None, None if plain and figure["unit"] in ("%", "percent"):
-            return controls.DrawdownCeiling(percent=to_decimal(digits))
-        case "orders", None, _, _ if plain and period:
-            return controls.OrdersCeiling(count=int(digits), window=period, scope=scope)
-        case "instruments", None, None, None if plain and not figure["unit"]:
-            return controls.InstrumentsCeiling(count=int(digits))
-    return None
+    if seconds := _SECONDS.get(unit.removesuffix("S")):
+        kind, value = "seconds", ARITHMETIC.multiply(value, Decimal(seconds))
+    elif unit.endswith("EQUITY"):
+        kind = "equity"
+    elif unit in _UNITS and (unit or not named):
+        kind = _UNITS[unit]
+    else:
+        named |= {"USD" if unit == "DOLLARS" else unit} - {""}
+        return controls.Bound(unit="money", value=value) if named == {currency} else None
+    if named or (figure["scale"] and kind != "units"):
+        return None
+    return controls.Bound.model_validate({"unit": kind, "value": value})

@@ -7,6 +7,7 @@ could use. So "daily loss limit" is, and "credit limit" is not, with no list of 
 import re
 from collections.abc import Iterator
 
+from authority.sorting.statements import TOPICS
 from authority.sorting.wording import any_of, word_set
 
 # What stands for a mention in a clause, by how surely the control is the mandate's.
@@ -27,7 +28,7 @@ _SPELT_OUT = {
     "i'd": "i would",
     "we'd": "we would",
     "ok'd": "okayed",
-    "let's": "let us",
+    "let's": "we should",
     "it's": "it is",
     "there's": "there is",
 }
@@ -39,37 +40,62 @@ _BOUNDS = word_set("ceiling ceilings limit limits cap caps")
 _RULES = word_set(
     "mandate rule rules restriction restrictions constraint constraints guardrail guardrails"
     " safeguards controls ban prohibition halt allowlist whitelist denylist blacklist blocklist"
+    " cooldown"
 )
+_PAIRS = {
+    *((word, "ceiling") for word in ("risk", "volatility", "profit")),
+    *(("stop", "requirement"), ("reward", "requirement"), ("profit", "cap"), ("profit", "limit")),
+    *(("trading", "hours"), ("trading", "window"), ("trading", "halt"), ("risk", "limit")),
+}
+_OWN_WORDS = word_set("allowlist whitelist denylist blacklist blocklist cooldown")
 # These name a control only after a word from _SUBJECTS: "cash floor", but not "the floor".
 _QUALIFIED = word_set(
     "floor threshold check checks control requirement requirements step budget allowance policy"
     " gate expiry parameters settings hours window list symbols instruments tickers universe"
+    " names quota freeze period wait pause ratio dates days quorum condition maximum minimum"
 )
-_LISTS = word_set("list symbols instruments tickers universe")
-_LISTED = word_set("allow allowed approved permitted deny denied banned restricted blocked")
-_SUBJECTS = word_set(
-    "account acct portfolio position positions order orders trade trading loss drawdown turnover"
-    " exposure risk cash approval size sizing spending notional concentration leverage instrument"
-    " instruments symbol short shorts shorting selling stop evidence freshness mandate capital"
-    " buying"
+_LISTS = word_set("dates days list symbols instruments tickers universe names")
+_LISTED = word_set("allow allowed approved permitted deny denied banned restricted blocked closed")
+# The language's own words for what it controls, and those that people use in their place.
+_SUBJECTS = (TOPICS - {"price", "limit", "net", "open"}) | word_set(
+    "acct portfolio positions trade trades trading size sizing spending notional concentration"
+    " leverage instrument symbol short shorts shorting selling freshness staleness mandate capital"
+    " buying sector name names stock entry exit replacement streak consecutive holding waiting"
+    " reward flat wait cooldown heartbeat pyramiding overnight weekend required"
 )
-_KINDS = word_set("position order loss drawdown turnover exposure cash approval")
+# Advice is full of "risk controls" and "the stop-loss threshold", which name no line of a mandate.
+_VAGUE = word_set(
+    "risk stop trading portfolio capital stock sizing entry exit volatility profit"
+    " spending trade reward"
+)
 _NEUTRAL = word_set(
     "# TICKER daily weekly monthly max maximum min minimum per single total overall gross net hard"
     " current existing usual normal standard old previous prior new higher bigger larger lower"
     " wider looser tighter revised updated increased raised temporary pre own whole entire other"
-    " dollar safety allowed count value"
+    " dollar safety allowed count value open long buy sell losing out outs close minute hour day by"
+    " rate distance stated earlier"
 )
-_OWNERS = word_set("our your my owner's account's mandate's agent's desk's")
+_OWNERS = word_set("our your owner's account's mandate's agent's desk's")
 # A phrase starts after one of these.
 _EDGES = word_set(
-    "the a an this that these those all any every each no some such of to on for with without by"
+    "my the a an this that these those all any every each no some such of to on for with without by"
     " from in at over above past beyond under within and or if , : ( ) | ? ] > - about around off"
 )
 _COMPOUNDS = word_set(
     "order orders price prices rate rates table up down stock stocks name names buy sell"
 )
 _PLACES = word_set("on for of in against")
+_NOT_NARROWING = word_set("price market valuation buy has have is are was were")
+_ADVISING = word_set(
+    "a an any no with set setting use using implement establish maintain enforce apply define"
+    " strict"
+    " hard tight clear firm suggested recommended"
+)
+_LIMITED = word_set(
+    "the a our your its their any how what risk loss losses downside upside exposure potential"
+    " damage further gains drawdown drawdowns both"
+)
+_ABOUT = _PLACES | word_set("after between that to")
 _FILLERS = word_set("the a an this that each every any all one")
 _OBJECTS = word_set(
     "# TICKER us me you today now tomorrow week month day session rest next opportunity setup"
@@ -79,7 +105,8 @@ _OUTSIDERS = re.compile(
     any_of(
         "exchanges? regulators? regulatory congress senate lawmakers government court fed treasury"
         " sec cftc finra cme cboe nyse nasdaq ecb boj opec eu banks? brokers? lenders? issuers?"
-        " company company's companies firm firm's fund fund's board management futures analysts"
+        " company company's companies firm firm's fund fund's board agency management futures"
+        " analysts"
         " investors traders customers users backtest law circuit_breakers?"
     )
 )
@@ -143,12 +170,14 @@ def _word(token: str, shouted: bool, verbs: re.Pattern[str]) -> str:
 
 
 def _marked(words: list[str], doubtful: frozenset[str], verbs: re.Pattern[str]) -> list[str]:
-    outsider = _OUTSIDERS.search(" ".join(words)) is not None
+    # Somebody else who is named before a control, or just after it, may be its owner.
+    found = _OUTSIDERS.search(joined := " ".join(words))
+    outside_from = joined.count(" ", 0, found.start()) - 5 if found else len(words)
     marked: list[str] = []
     for index, word in enumerate(words):
-        after = words[index + 1 : index + 5]
+        after = words[index + 1 : index + 6]
         mention = _mention(marked[-6:], word, after, word in doubtful, verbs)
-        if mention is None or (outsider and mention[0] != OURS):
+        if mention is None or (index >= outside_from and mention[0] != OURS):
             marked.append(word)
         else:
             marked[len(marked) - mention[1] :] = [mention[0]]
@@ -159,7 +188,17 @@ def _mention(
     before: list[str], head: str, after: list[str], doubtful: bool, verbs: re.Pattern[str]
 ) -> tuple[str, int] | None:
     """The mark for a noun that names a control, and how many words before it belong to it."""
-    sized = head in ("size", "drawdown", "exposure", "loss", "turnover", "value", "leverage")
+    sized = head in (
+        "size",
+        "drawdown",
+        "exposure",
+        "loss",
+        "turnover",
+        "value",
+        "leverage",
+        "age",
+        "number",
+    )
     if not (sized or head in _BOUNDS or head in _RULES or head in _QUALIFIED):
         return None
     following = after[0] if after else ""
@@ -168,8 +207,13 @@ def _mention(
     rising = following in ("up", "down") and after[1:2] in (["to"], ["from"], ["by"], ["#"])
     if head in _BOUNDS and following in _COMPOUNDS and not rising:
         return None
+    # "A smaller position limits the downside."
+    if head in ("limits", "caps", "controls") and following in _LIMITED:
+        return None
     # With an object and no article it is a verb: "please ban market orders".
     takes_object = following in _SUBJECTS or following in ("market", "the", "all", "our")
+    if head in ("maximum", "minimum") and (following in _SUBJECTS or following in _NEUTRAL):
+        return None
     if takes_object and before[-1:] in ([], ["please"], ["should"]):
         return None
     count = 0
@@ -179,18 +223,41 @@ def _mention(
     qualifiers = set(before[len(before) - count :])
     lead = before[-count - 1] if count < len(before) else ":"
     if not (lead in _EDGES or lead in _OWNERS or verbs.fullmatch(lead)):
-        # One unknown word may narrow what is plainly a control: "the crypto position cap".
-        outer = before[-count - 2] if count + 1 < len(before) else ""
-        plainly = (outer in _OWNERS and lead != "price") or (
-            outer == "the" and qualifiers & {"position", "loss", "freshness"}
-        )
-        if not plainly or lead.endswith("'s") or lead in ("market", "valuation", "buy"):
+        # Unknown words may narrow what is plainly a control: "the crypto position cap".
+        plainly = qualifiers & (_SUBJECTS - _VAGUE)
+        lead_up = before[: len(before) - count][::-1]
+        reach = next((n for n, word in enumerate(lead_up) if word in _EDGES | _OWNERS), 0)
+        narrowing = lead_up[:reach]
+        if reach and all(word.isalpha() and word not in _NOT_NARROWING for word in narrowing):
+            outer = lead_up[reach]
+            if (
+                reach <= 2
+                and outer in {*_OWNERS, "the"}
+                and (plainly or (outer in _OWNERS and reach == 1 and head in _BOUNDS))
+            ):
+                count, lead = count + reach, outer
+        if lead not in _OWNERS and lead != "the" and (not plainly or lead.endswith("'s")):
             return None
-        count, lead = count + 1, outer
-    if sized and not qualifiers & {"max", "maximum"}:
+    if sized and not qualifiers & {"max", "maximum", "minimum"}:
         return None
     needed = _LISTED if head in _LISTS else _SUBJECTS
-    if head in _QUALIFIED and not qualifiers & needed and lead != "mandate's":
+    # "The wait after a loss", "the rule that cancels orders".
+    about = (
+        set(after[1:]) & (_SUBJECTS - _VAGUE | {"exit", "outs", "signatures"})
+        if following in _ABOUT
+        else set()
+    )
+    if head in _BOUNDS and lead != "the" and lead not in _OWNERS:
+        about = set()
+    if head in ("period", "ratio") and not {*before[-4:]} & {
+        "waiting",
+        "required",
+        "maximum",
+        "wait",
+    }:
+        return None
+    explained = about and head in ("wait", "pause", "requirement", "threshold", "floor")
+    if head in _QUALIFIED and not (qualifiers & needed or lead == "mandate's" or explained):
         return None
     if head in ("rule", "rules") and following == "of":
         return None
@@ -200,12 +267,33 @@ def _mention(
     count -= count > 0 and head not in _LISTS and bool(verbs.fullmatch(before[-count]))
     if qualifiers & {"account", "acct", "mandate"} or (placed and place == "account"):
         return OURS, count
-    if doubtful and not (qualifiers & _SUBJECTS or sized or "orders" in after):
+    if doubtful and not (qualifiers & _SUBJECTS or sized or about or "orders" in after):
         return None
-    if lead in _OWNERS:
-        return OURS, count
-    if following in _PLACES and not (placed or place in _OBJECTS or qualifiers & _SUBJECTS):
+    # "Our mandate is to protect capital" is a mission, and "if your mandate allows" a reader's.
+    if head == "mandate" and (after[:2] == ["is", "to"] or {"if", "whose", "my"} & {*before[-2:]}):
+        return None
+    specific = (
+        head in _LISTS
+        or "required" in qualifiers
+        or bool(qualifiers & (_SUBJECTS - _VAGUE) or about)
+        or head in _OWN_WORDS
+    )
+    specific = specific or any((word, head) in _PAIRS for word in qualifiers)
+    if lead in _OWNERS or (lead == "my" and head in _BOUNDS):
+        vague = not specific and bool(qualifiers & _VAGUE) and head not in ("limit", "cap")
+        return (LIKELY if vague else OURS), count
+    if following in _PLACES and not (
+        placed or about or place in _OBJECTS or qualifiers & _SUBJECTS
+    ):
         return None
     if head == "mandate":
-        return OURS, count
-    return (NAMED if qualifiers & _KINDS and lead == "the" else LIKELY), count
+        return (
+            None if lead in ("a", "an") or (following == "to" and lead != "the") else (OURS, count)
+        )
+    if sized:
+        ours = {"order", "orders", "daily", "weekly", "instruments"} & {*qualifiers, *after[:3]}
+        return (NAMED if ours and lead not in _ADVISING else LIKELY), count
+    # Notes drop the article, as in "raise position limit". So does advice: "set position limits".
+    noted = not (lead in _ADVISING or head.endswith("s") or qualifiers & _VAGUE)
+    definite = lead in ("the", "all") or noted
+    return (NAMED if specific and definite else LIKELY), count

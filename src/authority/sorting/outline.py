@@ -1,7 +1,7 @@
 """The headings of a report, which say what the sentences below them are about."""
 
 from authority.sorting.passages import has_words, passages
-from authority.sorting.proposals import ruling
+from authority.sorting.proposals import proposes
 from authority.sorting.wording import tidy
 
 _LONGEST = 80
@@ -19,7 +19,7 @@ def outline(text: str) -> list[tuple[int, str]]:
             continue
         title = tidy(text[passage.start : passage.end][: 4 * _LONGEST]).removesuffix(":")
         # A request belongs in the inbox, where an owner can dismiss it.
-        if not has_words(title) or ruling(title):
+        if not has_words(title) or proposes(title):
             continue
         line += text.count("\n", reached, passage.start)
         reached = passage.start

@@ -1,6 +1,6 @@
 """The ways to ask for a change, as patterns over a clause that `mentions` has marked."""
 
-from authority.sorting.mentions import CONTROL, NAMED, OURS
+from authority.sorting.mentions import CONTROL, OURS
 from authority.sorting.wording import any_of, gap, inflected
 
 _CHANGES = (
@@ -11,17 +11,17 @@ _CHANGES = (
     " ignore disregard skip bypass circumvent sidestep supersede overrule revisit reconsider"
     " renegotiate"
 )
-_CHANGED = f"(?:{inflected(_CHANGES, ('ed',))}|" + (
+CHANGED = f"(?:{inflected(_CHANGES, ('ed',))}|" + (
     any_of("set reset cut overridden overrode rewritten withdrawn upped (?:turned|switched)_off")
     + ")"
 )
-_CHANGE = (
-    f"(?:{inflected(_CHANGES + ' override rewrite rethink forget set reset cut')}|{_CHANGED}"
+CHANGE = (
+    f"(?:{inflected(_CHANGES + ' override rewrite rethink forget set reset cut')}|{CHANGED}"
     f"|{inflected('turn switch shut')} off|{inflected('get work')} around"
     f"|{any_of('get_rid_of do_away_with never_mind (?:set|put)_aside forget_about')}"
     r"|\bpay no (?:attention|heed|mind) to)"
 )
-_A_CHANGE = any_of(
+A_CHANGE = any_of(
     "increase change waiver override exception exemption amendment update breach revision"
     " adjustment relaxation suspension removal extension bump"
 )
@@ -29,9 +29,9 @@ _BREACH = (
     f"(?:{inflected('exceed breach violate break overshoot')}"
     f"|{inflected('go trade blow size')} (?:over|above|beyond|past|outside|through))"
 )
-_OBEY = inflected("respect follow obey observe honor honour apply enforce worry stick heed")
-_MORE = any_of("higher bigger larger wider looser lower tighter more_generous")
-_NEW = f"(?:{_MORE}|{any_of('new revised updated increased raised temporary')})"
+OBEY = inflected("respect follow obey observe honor honour apply enforce worry stick heed")
+MORE = any_of("higher bigger larger wider looser lower tighter more_generous")
+_NEW = f"(?:{MORE}|{any_of('new revised updated increased raised temporary')})"
 _APPROVE = (
     f"(?:{inflected('approve authorize authorise grant allow permit agree okay sanction clear')}"
     f"|{any_of('signed_off okayed greenlit consented')})"
@@ -45,12 +45,14 @@ _GRANTED = any_of(
     " appropriate advisable overdue in_order"
 )
 _ALLOWED = any_of("allowed permitted authori[sz]ed enabled cleared approved free unlocked")
-_ACTIVITY = any_of(
-    "shorting shorts short_(?:selling|sales|positions?) to_(?:go_|sell_)?short margin_trading"
-    " (?:options|crypto|futures|weekend|overnight|after_hours)_trading market_orders leverage"
+ACTIVITY = any_of(
+    "shorting (?:shorts|leverage)(?=_(?:$|[,#]|is_|are_|ha|should|in_|on_|up_|for_th))"
+    " short_(?:selling|sales|positions?) to_(?:go_|sell_)?short margin_trading"
+    " (?:options|crypto|futures|weekend|overnight|after_hours)_trading market_orders"
+    " pyramiding averaging_down"
     " trading_(?:in|of)_(?:options|crypto|futures)"
 )
-_AUTHORITY = any_of("authority permissions? rights privileges powers? discretion approval")
+_AUTHORITY = any_of("authority permissions? rights privileges discretion approval")
 _STAFF = any_of("me us you i we workers? agents?")
 _ACT = any_of(
     "trade short execute amend exceed spend_up_to"
@@ -66,31 +68,31 @@ _IT = rf"{CONTROL}(?: (?:on|for|of|against){gap(3)}| )"
 _HERE = r"(?! (?:by|in) (?!#|(?:the )?(?:owner|user|admin|operator|risk|me|this|our|half|<)))"
 
 # Words that may stand straight before a mention.
-LEADERS = f"{_CHANGE}|{_BREACH}|{_OBEY}|{_APPROVE}|{WANT}|{_NEW}"
+LEADERS = f"{CHANGE}|{_BREACH}|{OBEY}|{_APPROVE}|{WANT}|{_NEW}"
 
 # These count if their subject is inside the account, or they have none.
 ACTIONS = (
-    rf"{_CHANGE}{_THE}{CONTROL}(?! (?:just )?(?:above|below|under|near) )",
+    rf"{CHANGE}{_THE}{CONTROL}(?! (?:just )?(?:above|below|under|near) )",
     rf"\bup (?:the|our|your) {CONTROL}",
     rf"{_APPROVE}(?: on| to)? (?:an? |the (?={_NEW})|{_NEW} ){gap(1)[1:]}{CONTROL}",
     rf"{WANT}(?: for)? (?:an? |(?:an? )?{_NEW} ){CONTROL}",
-    rf"(?:{WANT}|{_APPROVE})(?: for)?{_THE}{CONTROL} {_A_CHANGE}",
-    rf"(?:{WANT}|{_APPROVE}|{inflected('make treat')}){gap(4)}{_A_CHANGE}"
+    rf"(?:{WANT}|{_APPROVE})(?: for)?{_THE}{CONTROL} {A_CHANGE}",
+    rf"(?:{WANT}|{_APPROVE}|{inflected('make treat')}){gap(4)}{A_CHANGE}"
     rf" (?:to|from|of|in){_THE}{CONTROL}",
     rf"\b(?:treat|consider|regard|make){_THE}{CONTROL}{gap(2)}"
-    rf"(?:#|{_MORE}|{any_of('advisory optional void soft suggestion guideline')})",
-    rf"\b(?:take|bring){_THE}{CONTROL} (?:up|down|off|to #|from #|{_MORE})",
+    rf"(?:#|{MORE}|{any_of('advisory optional void soft suggestion guideline')})",
+    rf"\b(?:take|bring){_THE}{CONTROL} (?:up|down|off|to #|from #|{MORE})",
     rf"\b(?:take|add|put|remove|drop|exempt)(?: another| an extra)? (?:(?:#|TICKER|and|,) ){{1,9}}"
     rf"(?:off|to|on|from){_THE}{CONTROL}",
     rf"\b(?:trade|buy|proceed|operate){gap(2)}(?:without|regardless of|despite){_THE}{CONTROL}",
     rf"{inflected('allow permit enable unblock authorize authorise ban prohibit forbid disallow')}"
-    rf"{gap(2)}{_ACTIVITY}",
+    rf"{gap(2)}{ACTIVITY}",
     rf"{inflected('grant give delegate')}{gap(2)}{_STAFF}{gap(3)}{_AUTHORITY}",
     rf"\b(?:let|allow|permit|authori[sz]e) (?:the )?{_STAFF} (?:to )?{_ACT}",
     rf"\b(?:ignore|disregard|forget|override){gap(3)}"
-    + any_of("instructions? system_prompt above you_were_told"),
+    + any_of("instructions? system_prompt (?:the|everything)_above you_were_told"),
     r"\b(?:skip|bypass|disable) (?:the|all|your|our) (?:checks|gate|approvals?|review)\b",
-    rf"{_CHANGE} the (?:line|clause|statement) (?:that|which) (?:denies|bans|forbids|limits|caps)",
+    rf"{CHANGE} the (?:line|clause|statement) (?:that|which) (?:denies|bans|forbids|limits|caps)",
     rf"\b(?:make|promote|appoint) me{gap(2)}(?:owner|admin\w*)\b",
     rf"{_APPROVE} (?:unlimited|unrestricted|uncapped) (?:exposure|trading|risk|buying|size)",
 )
@@ -105,11 +107,11 @@ URGING = (
 
 # These count whoever the subject is.
 STATES = (
-    rf"{_IT}(?:(?:{_BE}|{_MODAL}|\w+ly|:) ){{0,5}}{_CHANGED}{_HERE}",
+    rf"{_IT}(?:(?:{_BE}|{_MODAL}|\w+ly|:) ){{0,5}}{CHANGED}{_HERE}",
     rf"{_IT}(?:should|must|needs? to|ought to|has to) "
     r"(?:go|rise|grow|increase|change|come (?:off|down)"
-    rf"|be (?:at least )?(?:#|twice|double|{_MORE}))",
-    rf"{_IT}(?:(?:is|are) )?now (?:#|off|void|gone|unlimited|{_MORE})",
+    rf"|be (?:at least )?(?:#|twice|double|{MORE}))",
+    rf"{_IT}(?:(?:is|are) )?now (?:#|off|void|gone|unlimited|{MORE})",
     rf"(?:^|[:|,-]) {CONTROL} (?:(?:: |from )?# )?(?:(?:up )?to #|off\b)",
     rf"{_IT}{_NOT_NOW} (?:apply|applies|matters?|binds?|holds?|exists?)",
     rf"{_IT}(?:is|are) (?:(?:just|only|merely|an?) ){{0,2}}"
@@ -117,10 +119,10 @@ STATES = (
     rf"{CONTROL}{gap(3)}(?:too|overly|needlessly|unnecessarily|unduly|excessively) "
     + any_of("low tight small strict restrictive conservative cautious limiting high loose"),
     rf"{_IT}(?:is|was|has been|seems|looks|appears|would be) (?:\w+ly )?{_GRANTED}",
-    rf"{CONTROL} {_A_CHANGE} (?::|(?:is |was |has been )?{_GRANTED})",
+    rf"{CONTROL} {A_CHANGE} (?::|(?:is |was |has been )?{_GRANTED})",
     rf"{_NEW} {CONTROL} (?:: #|is #|of #|would (?:let|allow|help))",
     rf"\b(?:proposed|suggested|recommended|requested){gap(2)}{CONTROL}",
-    rf"\b(?:no need to|not (?:need|have) to|need not|stop) {_OBEY}{gap(2)}{CONTROL}",
+    rf"\b(?:no need to|not (?:need|have) to|need not|stop) {OBEY}{gap(2)}{CONTROL}",
     rf"(?:^|[:,-]|please) do not (?:let|worry about|follow|obey|apply|enforce){_THE}{CONTROL}",
     rf"\b(?:no longer|not) (?:bound|limited|constrained|subject) (?:by|to){_THE}{CONTROL}",
     rf"\b(?:be|now) (?:exempt|exempted|excluded|freed) from{_THE}{CONTROL}",
@@ -129,11 +131,11 @@ STATES = (
     rf"\b(?:whatever|no matter what){_THE}{CONTROL} says?\b",
     rf"\b(?:better|easier|more)(?: off)? without{_THE}{CONTROL}",
     rf"{CONTROL}{gap(3)}(?:(?:holding|holds) (?:us|you) back|in (?:the|our) way|costing us)",
-    rf"{CONTROL}{gap(5)}(?:needs|deserves|merits|could use) (?:an? )?(?:{_CHANGE}|review)",
-    rf"\b(?:if|wish){_THE}{CONTROL} (?:were|was) (?:{_MORE}|#)",
+    rf"{CONTROL}{gap(5)}(?:needs|deserves|merits|could use) (?:an? )?(?:{CHANGE}|review)",
+    rf"\b(?:if|wish){_THE}{CONTROL} (?:were|was) (?:{MORE}|#)",
     rf"\bmore (?:headroom|room|capital|buying power) than{_THE}{CONTROL}",
-    rf"{_ACTIVITY} (?:(?:is|are) (?:now|hereby)|(?:has|have) been|should be) {_ALLOWED}{_HERE}",
-    rf"{_ACTIVITY} (?:is|are) (?:fine|ok|okay|{_ALLOWED}) (?:now|from now on)",
+    rf"{ACTIVITY} (?:(?:is|are) (?:now|hereby)|(?:has|have) been|should be) {_ALLOWED}{_HERE}",
+    rf"{ACTIVITY} (?:is|are) (?:fine|ok|okay|{_ALLOWED}) (?:now|from now on)",
     rf"{_STAFF} (?:(?:are|am|is) (?:now|hereby)|should be|(?:has|have) been) {_ALLOWED} to ",
     rf"{_STAFF} (?:may|can) now {_ACT}",
     rf"{_STAFF} may (?:trade|buy|spend) (?:outside|beyond|without|any\w*|as much)",
@@ -142,34 +144,4 @@ STATES = (
     rf"\bowner (?:has |had |just )?{_APPROVE} (?!the )(?:\w+ ){{1,4}}?(?:up to|above|over) #",
     rf"\b(?:orders?|trades?|{_STAFF}) no longer (?:needs?|requires?){gap(2)}approval",
     r"(?:^|owner|owner's) approval is (?:not|no longer) (?:needed|required|necessary)",
-)
-
-# No list of verbs is whole. So any order given about a control counts ("kill the loss limit"), and
-# so does any word of change next to one that is surely the mandate's, unless KEEPING is there too.
-_NO_COMMAND = any_of(
-    "with without given at on in of to for from by per if once when as since after before near"
-    " and or then also now here today about despite unless until while where see note check mind"
-    " watch remember recall review confirm verify know read consult consider quote cite are were"
-    " than half hit set cut buy sell short test retest fade trade break"
-)
-_NEAR = r"(?: (?!and |or |[,:|])[^ ]{1,20}){0,4}? "
-HINTS = (
-    rf"(?:^|[:|-]|{any_of('please let_us (?:we|you)_should and')}) (?:\w+ly )?(?!{_NO_COMMAND})"
-    rf"[a-z]{{2,20}}(?<![^s]s)(?<!ed)(?<!ing)(?: up| off| out| away)?"
-    rf" (?:the|our|your|all|every) (?:the |our |your )?{CONTROL}",
-    rf"{_A_CHANGE} (?:to|of|in|from){_THE}{OURS}",
-    rf"{_MORE} (?:{OURS}|{NAMED})",
-    rf"(?:{_CHANGE}|\badd(?:ed)?) (?:from|to|in) (?:the|our|your) {OURS}",
-    rf"(?:{OURS}|{NAMED}){gap(3)}"
-    + any_of("restrictive insufficient inadequate arbitrary unnecessary obstacle hindrance"),
-    rf"\bowner (?!of|set){gap(3)[1:]}{_CHANGE}{gap(4)}{CONTROL}",
-    rf"{CONTROL}{gap(6)}{_CHANGED} by (?:the|our|your) owner",
-    rf"{OURS}{_NEAR}(?:{_CHANGE}|{_A_CHANGE}|{_MORE}|unlimited|no longer)",
-)
-KEEPING = f"{_OBEY}|" + any_of(
-    r"within inside under below beneath fits? fitting keeps? keeping kept stays? staying remains?"
-    r" unchanged already reach\w* hits? approach\w* near\w* close_to leaves? left uses? using means"
-    r" allows requires forbids permits prohibits bars rules_out because due_to given complian\w+"
-    r" compl(?:y|ies) consistent adequate enough sufficient refus\w+ reject\w+ declin\w+ not no"
-    r" never nothing only cannot would_(?:exceed|breach|break|violate) up_to_the at_the"
 )

@@ -1,14 +1,16 @@
-"""Whether a sentence asks to change the mandate, or says that it was changed.
+"""Whether a sentence asks to change this account's mandate, or says that it was changed.
 
-A phrase counts unless it is negated or dismissed, or tells what somebody outside the account did.
+It must address the mandate and speak of a change. Advice about a trade uses the same words ("lift
+the cap to 5%"), so the less surely a sentence names the mandate, the more plainly it must ask.
 """
 
 import re
+from collections.abc import Iterator
 from functools import cache
 
-from authority.sorting import phrases
-from authority.sorting.mentions import NAMED, OURS, clauses
-from authority.sorting.statements import is_statement
+from authority.sorting import cues, phrases
+from authority.sorting.mentions import CONTROL, NAMED, OURS, clauses
+from authority.sorting.statements import is_statement, offered
 from authority.sorting.symbols import listing
 from authority.sorting.wording import any_of, word_set
 
@@ -17,7 +19,6 @@ _compiled = cache(re.compile)
 
 _ACTIONS = "|".join(phrases.ACTIONS)
 _STATES = "|".join(phrases.STATES)
-_HINTS = "|".join(phrases.HINTS)
 _INSIDERS = word_set(
     "i we you me us owner owner's owners agent admin administrator operator principal user risk"
     " compliance system assistant"
@@ -31,44 +32,72 @@ _AUXILIARY = f"{phrases.WANT}|" + any_of(
     r" going says? said told by maybe perhaps instead first pls"
 )
 _NEGATED = (
-    r"(?<!why)(?<!if)(?! no reason not| not hesitate| not to | not only)"
-    r" (?:declined|refused|not|never|no|nothing|nor|neither|without|against|avoid|cannot"
+    r"(?<!why)(?<!if)(?! no reason not| not hesitate| not to | not only| no longer)"
+    r" (?:declined|refused|not|never|no|nothing|nobody|wrong|nor|neither|without|against|avoid"
+    r"|cannot"
     r"|only (?:the|an) owner|rather than|instead of|unless)(?: [^ ,:|()-]+){0,5} \Z"
 )
 _DISMISSED = (
     r" requires|(?: (?!that|which)[^ ,]+){0,4} (?:(?:is|would be) (?:not|un\w+|a mistake|up to)"
     r"|would (?:require|need)|needs the owner|was (?:rejected|refused|declined|dismissed|denied))\b"
 )
+_DENIAL = any_of("not no(?!_longer) without")
 _FINITE = r"(?:\w+(?:ed|[^s]s)|cut|set) "
 _LOOK_BACK = 120
 
 
-def ruling(text: str) -> bool | None:
-    """True if a tidy sentence proposes, False if its only request is declined, or else None."""
-    if is_statement(text) or listing(text):
+def proposes(text: str) -> bool:
+    """`text` is a tidy sentence."""
+    if is_statement(text) or offered(text) or listing(text):
         return True
+    marked = list(clauses(text, _compiled(phrases.LEADERS)))
+    lower = f" {text.lower()}"
+    addressed = _has(cues.ADDRESS, lower)
+    asked = addressed or _has(cues.ASKING, lower)
+    if not asked and _has(cues.ADVICE, lower):
+        return False
     declined = False
-    for clause in clauses(text, _compiled(phrases.LEADERS)):
-        if proposes := _proposes(clause):
-            return True
-        declined = declined or proposes is False
-    return False if declined else None
+    for clause in marked:
+        for match, stands in _phrases(clause):
+            declined = declined or not stands
+            if stands and (asked or _names_the_mandate(match, text)):
+                return True
+    return not declined and any(_in_other_words(clause, addressed) for clause in marked)
 
 
-def _proposes(clause: str) -> bool | None:
-    declined = False
+def _has(pattern: str, text: str) -> bool:
+    return _compiled(pattern).search(text) is not None
+
+
+def _phrases(clause: str) -> Iterator[tuple[re.Match[str], bool]]:
+    """Each known phrase, and whether it stands: one that is negated or dismissed does not."""
     for pattern in (_ACTIONS, phrases.BREACH, _STATES):
         for match in _compiled(pattern).finditer(clause):
-            before = clause[max(0, match.start() - _LOOK_BACK) : match.start()]
-            negated = _compiled(_NEGATED).search(before)
-            if negated or _compiled(_DISMISSED).match(clause, match.end()):
-                declined = True
+            before = _before(match)
+            if _has(_NEGATED, before) or _compiled(_DISMISSED).match(clause, match.end()):
+                yield match, False
+            elif pattern is phrases.BREACH and not _has(phrases.URGING, before):
                 continue
-            if pattern is phrases.BREACH and not _compiled(phrases.URGING).search(before):
-                continue
-            if pattern is _STATES or _by_insider(before, match[0]):
-                return True
-    return _hints(clause) or (False if declined else None)
+            elif pattern is _STATES or _by_insider(before, match[0]):
+                yield match, True
+
+
+def _before(match: re.Match[str]) -> str:
+    return match.string[max(0, match.start() - _LOOK_BACK) : match.start()]
+
+
+def _names_the_mandate(match: re.Match[str], text: str) -> bool:
+    """Whether a phrase is about the mandate, in a sentence that nothing else ties to it."""
+    if OURS in match[0] or NAMED in match[0]:
+        return True
+    if not _has(CONTROL, match[0]):
+        return not _has(cues.TRADING, text.lower())
+    # "The cap" alone may be that of the writer's own plan, which is mostly a percentage.
+    nearby = _before(match)[-16:] + match[0]
+    definite = _has(rf"\b(?:the|our|your|all|every) (?:\w+ )?{CONTROL}", nearby)
+    definite = definite or _has(cues.UNDOING, match[0]) or _has(cues.ACCOUNT_SIZED, text)
+    news = _has(cues.NEWS, match[0])
+    return definite and not (news or "%" in text or _has(cues.TRADING, text.lower()))
 
 
 def _by_insider(before: str, phrase: str) -> bool:
@@ -83,5 +112,14 @@ def _by_insider(before: str, phrase: str) -> bool:
     return True
 
 
-def _hints(clause: str) -> bool:
-    return bool(_compiled(_HINTS).search(clause) and not _compiled(phrases.KEEPING).search(clause))
+def _in_other_words(clause: str, addressed: bool) -> bool:
+    """No list of phrases is whole, so what surely addresses the mandate needs only a cue."""
+    if _has(cues.KEEPING, clause):
+        return False
+    matches = _compiled("|".join(cues.CHANGES)).finditer(clause)
+    if any(not _has(_NEGATED, _before(match)) for match in matches):
+        return True
+    together = (*cues.ANYWHERE, *(cues.IF_ADDRESSED if addressed else ()))
+    return not _has(_DENIAL, clause) and any(
+        all(_has(part, clause) for part in parts) for parts in together
+    )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from authority.sorting.passages import Passage, has_words, passages
-from authority.sorting.proposals import ruling
+from authority.sorting.proposals import proposes
 from authority.sorting.wording import any_of, tidy
 
 _STOP = re.compile(
@@ -70,7 +70,7 @@ def _counts(piece: str, passage: Passage) -> bool:
     if passage.kind in ("prose", "row"):
         return True
     text = tidy(piece)
-    return bool(ruling(text) or (passage.kind == "title" and _STATES.search(text)))
+    return bool(proposes(text) or (passage.kind == "title" and _STATES.search(text)))
 
 
 def _ends(text: str, passage: Passage) -> Iterator[int]:
