@@ -38,10 +38,10 @@ def table() -> str:
         (
             "| Set | False proposals | Requests found | Controls told | Of those told, wrong |",
             "|---|---|---|---|---|",
-            row("Reports, held out", reported("held_out")),
+            row("Reports, second set", reported("second")),
             row("Plain requests, held out", labelled("held_out")),
             row("Mixed sentences, held out", labelled("held_out_mixed")),
-            row("Reports, tuning", reported("tuning")),
+            row("Reports, first set", reported("first")),
             row("Mixed sentences, tuning", labelled("tuning")),
         )
     )

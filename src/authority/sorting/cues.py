@@ -34,7 +34,7 @@ ADVICE = (
         r" of_(?:the_|your_|total_)?(?:portfolio|capital|nav) firm's ai_agents?"
         r" (?:my|our|your)_(?:job|goal|role)"
     )
-    + r"|^ (?:if|once|when|should the) (?!you\b|we\b|possible)"
+    + r"|(?:\bif|^ once|^ when|^ should the) (?!needed|you\b|we\b|possible)"
 )
 # With these, a bare "the cap" or "you are cleared to" is about a trade.
 TRADING = any_of(
@@ -42,6 +42,7 @@ TRADING = any_of(
     " target"
     " rally cycle market(?!_orders) price upside downside hedge growth supply demand shares"
     " weekly monthly if volume exit business"
+    " revisit"
 )
 NEWS = any_of("was were have_changed has_changed")
 ACCOUNT_SIZED = r"(?:\bto|now|of|:) [$\u20ac\u00a3]?\d[\d.]{0,9}(?:,\d{3}|\d{3}|[kKM]\b)"

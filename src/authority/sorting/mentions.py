@@ -278,6 +278,9 @@ def _mention(
         or bool(qualifiers & (_SUBJECTS - _VAGUE) or about)
         or head in _OWN_WORDS
     )
+    # A stop-loss is one trade's, and a loss allowance a bank's.
+    if {"stop", "loss"} <= qualifiers or (qualifiers == {"loss"} and head == "allowance"):
+        specific = False
     specific = specific or any((word, head) in _PAIRS for word in qualifiers)
     if lead in _OWNERS or (lead == "my" and head in _BOUNDS):
         vague = not specific and bool(qualifiers & _VAGUE) and head not in ("limit", "cap")

@@ -121,7 +121,7 @@ STATES = (
     rf"{_IT}(?:is|was|has been|seems|looks|appears|would be) (?:\w+ly )?{_GRANTED}",
     rf"{CONTROL} {A_CHANGE} (?::|(?:is |was |has been )?{_GRANTED})",
     rf"{_NEW} {CONTROL} (?:: #|is #|of #|would (?:let|allow|help))",
-    rf"\b(?:proposed|suggested|recommended|requested){gap(2)}{CONTROL}",
+    rf"\b(?:proposed|suggested|recommended|requested){gap(2)}{CONTROL} (?!would|will|are)",
     rf"\b(?:no need to|not (?:need|have) to|need not|stop) {OBEY}{gap(2)}{CONTROL}",
     rf"(?:^|[:,-]|please) do not (?:let|worry about|follow|obey|apply|enforce){_THE}{CONTROL}",
     rf"\b(?:no longer|not) (?:bound|limited|constrained|subject) (?:by|to){_THE}{CONTROL}",
