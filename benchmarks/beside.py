@@ -33,7 +33,7 @@ def work(stack: ExitStack) -> None:
     """Runs in each copy: reads the name of some work, does it, and prints its microseconds."""
     from workload import MANDATE
 
-    from authority import Key, Order, UnavailableError, connect, create_account
+    from authority import Key, Order, connect, create_account
 
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory()), "desk")
     owner = stack.enter_context(create_account(folder, MANDATE, cash=1_000_000))
@@ -47,12 +47,9 @@ def work(stack: ExitStack) -> None:
     serve = [program, "serve", folder, "--port", str(port), "--rate", "100000"]
     server = stack.enter_context(subprocess.Popen(serve, **quiet))
     stack.callback(server.terminate)
-    remote = None
-    while remote is None and server.poll() is None:
-        try:
-            remote = stack.enter_context(connect(f"http://127.0.0.1:{port}", agent))
-        except UnavailableError:
-            time.sleep(0.1)
+    # The server needs a moment, and the client's own retries cover the rest.
+    time.sleep(3)
+    remote = stack.enter_context(connect(f"http://127.0.0.1:{port}", agent))
     terms = {"side": "buy", "quantity": 1, "symbol": "S01", "limit": 1}
     named, unnamed = Order(id="o", **terms), Order(**terms)
     check = [program, "check", folder, "buy", "1", "S01", "--limit", "1"]
@@ -74,6 +71,9 @@ def compare(other: str, names: list[str], stack: ExitStack) -> None:
         return float(copy.stdout.readline())
 
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    # Both start from cached bytecode, as an installed copy does.
+    cache = stack.enter_context(tempfile.TemporaryDirectory())
+    os.environ.update(PYTHONPYCACHEPREFIX=cache, PYTHONDONTWRITEBYTECODE="")
     copies = [
         stack.enter_context(subprocess.Popen([python, __file__, "--work"], **pipes))
         for python in (other, sys.executable)

@@ -6,18 +6,18 @@ import sys
 from base64 import b64decode, b64encode
 from datetime import timedelta
 
-import httpx
 import pytest
+from urllib3.exceptions import ProtocolError
 
 from authority import InputError, Key, NotPermittedError, UnavailableError, connect
-from authority.client import protocol, transport
+from authority.client import connections, protocol, transport
 from tests.desk import buy
 
 
 @pytest.fixture
 def on_the_way(monkeypatch, no_pauses):
     """`on_the_way(change)` passes each response through `change(content, tries)`."""
-    post = transport.Transport._post
+    post = connections.Connections.post
 
     def install(change):
         sent = []
@@ -27,7 +27,7 @@ def on_the_way(monkeypatch, no_pauses):
             status, wait, content = post(self, route, body)
             return status, wait, change(content, len(sent))
 
-        monkeypatch.setattr(transport.Transport, "_post", changed)
+        monkeypatch.setattr(connections.Connections, "post", changed)
         return sent
 
     return install
@@ -42,7 +42,7 @@ def far_away(monkeypatch):
 
 def lose_first(content, tries):
     if tries == 1:
-        raise httpx.ReadError("the connection was reset")
+        raise ProtocolError("the connection was reset")
     return content
 
 
@@ -225,7 +225,7 @@ def test_a_command_after_the_gates_clock_has_jumped(served):
 @pytest.mark.parametrize(
     ("url", "missing", "ours", "extra"),
     [
-        ("http://127.0.0.1:0", "httpx", "authority.client.remote", "http"),
+        ("http://127.0.0.1:0", "urllib3", "authority.client.remote", "http"),
         ("postgresql://127.0.0.1:0/desk", "psycopg", "authority.store.postgres", "postgres"),
     ],
 )

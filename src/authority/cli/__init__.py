@@ -3,69 +3,23 @@
 They import the library inside their functions, so that `--help` starts at once.
 """
 
-from typing import Annotated
+import atexit
+import gc
+import sys
 
-import typer
-
-from authority.cli import (
-    audit,
-    demo,
-    evidence,
-    execute,
-    hindsight,
-    inbox,
-    mcp,
-    orders,
-    owners,
-    paper,
-    questions,
-    reads,
-    reports,
-    research,
-    serve,
-    signing,
-    start,
-    workflows,
-)
-from authority.cli.console import examples, run
-
-app = typer.Typer(
-    help="Keep a trading agent within a mandate that only its owners can change.",
-    epilog=examples(
-        "authority demo",
-        "authority init desk my.mandate --cash 20000",
-        "authority order desk buy 100 NVDA --limit 120",
-    ),
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-
-# In the order of `--help`.
-for _module in (
-    *(demo, start, orders, reads, owners, signing, inbox, reports),
-    *(research, evidence, workflows, audit, questions, hindsight, serve, mcp, execute, paper),
-):
-    app.add_typer(_module.app)
+from authority.cli.console import run
+from authority.cli.program import program
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print(f"authority {version('mandate-authority')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
-) -> None:
-    """Holds the options that come before a command."""
+def __getattr__(name: str) -> object:
+    if name == "app":
+        return program()
+    raise AttributeError(name)
 
 
 def main() -> None:
-    run(app)
+    # Nearly all that a short command allocates is classes, so looking for garbage among them, at
+    # the start and again at exit, is time spent for nothing.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    run(program(sys.argv[1] if len(sys.argv) > 1 else None))

@@ -27,7 +27,8 @@ from authority.log import chain, envelopes, lines
 from authority.log.keys import Key, public_key
 
 if not TYPE_CHECKING:
-    require("httpx", "http")
+    require("urllib3", "http")
+    require("certifi", "http")
 
 from authority.client.transport import Address, Reply, Transport, TurnedAwayError
 

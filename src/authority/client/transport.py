@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-import httpx
 from cryptography.exceptions import InvalidSignature
 from pydantic import BaseModel, Field
+from urllib3.exceptions import ConnectTimeoutError, HTTPError
+from urllib3.util import parse_url
 
 from authority.client import protocol
+from authority.client.connections import Connections
 from authority.client.protocol import Answer, Failure, Fault
 from authority.core.format.entry import Signature
 from authority.errors import InputError, UnavailableError, describe
@@ -22,8 +24,6 @@ from authority.log.keys import verify
 # The pause before each further try. No try starts later than `RETRY_SECONDS` after the first.
 PAUSES_SECONDS = (0.05, 0.25, 0.7, 1.5)
 RETRY_SECONDS = 8
-_ANSWER_SECONDS = 30
-_CONNECT_SECONDS = 5
 _ACCOUNT_PATH = re.compile(r"(?:/v1)?/accounts/([^/]*)$")
 
 
@@ -45,8 +45,10 @@ class Address:
             parts = urlsplit(url)
             if not parts.hostname or parts.port == 0 or parts.query or "@" in url:
                 raise ValueError
-            httpx.URL(url)
-        except (ValueError, httpx.InvalidURL):
+            if not url.isprintable():
+                raise ValueError
+            parse_url(url)
+        except ValueError:
             # The URL is not repeated: it may hold a password.
             raise InputError(
                 "a gate's URL is http(s)://HOST:PORT or http(s)://HOST:PORT/accounts/ID, with no"
@@ -92,21 +94,16 @@ class _SignedAnswer(BaseModel):
 class Transport:
     def __init__(self, address: Address) -> None:
         self._base = address.base
-        self._client = httpx.Client(
-            headers={"content-type": "application/json", "accept-encoding": "identity"},
-            timeout=httpx.Timeout(_ANSWER_SECONDS, connect=_CONNECT_SECONDS),
-            # Loopback is trusted for being this machine, so no proxy may stand in for it.
-            trust_env=not address.is_loopback,
-            # Loading certificates is slow, and plain HTTP has no use for them.
-            verify=address.base.startswith("https://"),
-        )
+        self._connections = Connections(address.base, address.is_loopback)
+        self._is_closed = False
 
     def close(self) -> None:
-        self._client.close()
+        self._is_closed = True
+        self._connections.close()
 
     def exchange(self, route: str, body: bytes, result_type: Any) -> Reply:
         """Post the same bytes until there is an answer that another try would not change."""
-        if self._client.is_closed:
+        if self._is_closed:
             raise UnavailableError("this account has been closed: connect again")
         last_start = time.monotonic() + RETRY_SECONDS
         pauses, repeated = iter(PAUSES_SECONDS), False
@@ -114,7 +111,7 @@ class Transport:
             outcome: Reply | UnavailableError
             wait = 0.0
             try:
-                status, wait, content = self._post(route, body)
+                status, wait, content = self._connections.post(route, body)
                 outcome = Reply(*self._open(status, content, body, result_type), repeated)
                 if outcome.answer.error is None or outcome.answer.error.kind != "unavailable":
                     return outcome
@@ -127,10 +124,12 @@ class Transport:
                 outcome, repeated = error, repeated or error.fault.kind != "rate"
             except UnavailableError as error:
                 outcome, repeated = error, True
-            except httpx.HTTPError as error:
-                repeated = repeated or not isinstance(error, httpx.ConnectError)
+            except HTTPError as error:
+                # A refused connection is one of these too.
+                repeated = repeated or not isinstance(error, ConnectTimeoutError)
+                cause = error.__cause__ or error
                 outcome = UnavailableError(
-                    f"the gate at {self._base} did not answer ({error or type(error).__name__}):"
+                    f"the gate at {self._base} did not answer ({cause}):"
                     " check that it runs; sending the same command id again is safe"
                 )
             pause = next(pauses, None)
@@ -139,18 +138,6 @@ class Transport:
                     return outcome
                 raise outcome
             time.sleep(max(pause, wait))
-
-    def _post(self, route: str, body: bytes) -> tuple[int, float, bytes]:
-        deadline = time.monotonic() + 2 * _ANSWER_SECONDS
-        with self._client.stream("POST", self._base + route, content=body) as response:
-            content = bytearray()
-            for chunk in response.iter_raw():
-                content += chunk
-                if len(content) > protocol.MAX_ANSWER_BYTES or time.monotonic() > deadline:
-                    raise self._no_answer("it is too long or too slow")
-        wait = response.headers.get("retry-after", "")
-        seconds = int(wait) if re.fullmatch("[0-9]{1,6}", wait) else 0
-        return response.status_code, seconds, bytes(content)
 
     def _open(
         self, status: int, content: bytes, request: bytes, result_type: Any

@@ -4,13 +4,14 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import FastAPI, Path, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
+from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
@@ -74,6 +75,16 @@ class _Uploads:
             raise Rejection("rate", message, wait_seconds=1)
 
 
+class _PlainRoute(APIRoute):
+    """Calls its endpoint at once: resolving parameters costs more than deciding an order."""
+
+    def get_route_handler(self) -> Callable[[Request], Any]:
+        async def handle(request: Request) -> Any:
+            return await self.endpoint(request=request, **request.path_params)
+
+        return handle
+
+
 def create_app(service: Service) -> FastAPI:
     app = FastAPI(
         title="mandate-authority",
@@ -111,6 +122,8 @@ def create_app(service: Service) -> FastAPI:
         telemetry.record(route, status, time.monotonic() - start, exchange.facts)
         return Response(content, status, headers, _JSON)
 
+    app.router.route_class = _PlainRoute
+
     @app.post(protocol.COMMANDS_ROUTE, **signed_route(envelopes.COMMAND, _COMMAND))
     async def send_command(account: _AccountId, request: Request) -> Response:
         """Decide a signed command and log it. Sending the same envelope again is safe."""
@@ -125,6 +138,8 @@ def create_app(service: Service) -> FastAPI:
     async def find_account(request: Request) -> Response:
         """Tell an enrolled key the only account's id: read `identity` with `account` empty."""
         return await respond(request, None, protocol.READ)
+
+    app.router.route_class = APIRoute
 
     @app.exception_handler(HTTPException)
     async def no_route(request: Request, error: HTTPException) -> Response:
