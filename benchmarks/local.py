@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from nacl.bindings import crypto_sign_open
+from nacl.bindings import crypto_sign, crypto_sign_open
 from peers import agreeing_peers
 from timing import Job, interleaved
 from workload import (
@@ -28,9 +28,10 @@ Samples = dict[str, list[float]]
 
 CASES = compliant(100)
 ORDERS = [order(case) for case in CASES]
-# The floors use the gate's own primitives: OpenSSL to sign, and libsodium to verify.
+# The floors use the gate's own primitives, which are libsodium's.
 _KEY = Ed25519PrivateKey.generate()
 _PUBLIC = _KEY.public_key().public_bytes_raw()
+_SECRET = _KEY.private_bytes_raw() + _PUBLIC
 
 
 def checks(folder: Path, rounds: int) -> Samples:
@@ -99,8 +100,8 @@ def submits(folder: Path, rounds: int) -> Samples:
         )
 
         def floor(_: object) -> None:
-            crypto_sign_open(_KEY.sign(command) + command, _PUBLIC)
-            _KEY.sign(entry)
+            crypto_sign_open(crypto_sign(command, _SECRET), _PUBLIC)
+            crypto_sign(entry, _SECRET)
             database.execute("INSERT INTO log (line) VALUES (?)", (entry,))
 
         jobs = {"submit": Job(desk.agent.submit, ORDERS, after=close), "floor": Job(floor, ORDERS)}

@@ -16,6 +16,8 @@ LANES = {
     "owner": (16, 2),
     "agent": (16, 2),
     "venue": (16, 2),
+    "guardian": (16, 2),
+    "data": (4, 1),
     # Sorting a draft is the costliest work there is, and Python runs one thread at a time.
     "worker": (4, 1),
     "auditor": (4, 1),

@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from authority.errors import InputError
+from authority.store.locks import FileLock
 from authority.venues.protocol import Ticket
 from authority.venues.shelf import shelf
 
@@ -95,15 +96,14 @@ class Journal:
     def __init__(self, folder: Path, account: str, venue: str, now: Beginning) -> None:
         self._path = folder / FILE
         claim(folder, account, venue)
-        # The system drops this lock when the process dies, so none is ever left behind.
-        self._lock = sqlite3.connect(
-            folder / _LOCK, timeout=0, isolation_level=None, check_same_thread=False
-        )
+        self._lock = FileLock(folder / _LOCK)
         try:
-            self._lock.execute("BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError:
+            is_ours = self._lock.take()
+        except sqlite3.Error as error:
+            raise InputError(f"cannot lock {folder} ({error}): check its permissions") from None
+        if not is_ours:
             self.close()
-            raise InputError(f"another executor is running on {folder}: stop it first") from None
+            raise InputError(f"another executor is running on {folder}: stop it first")
         with shelf(self._path) as records:
             self.beginning = records.get(Beginning, "beginning") or now
             records.put(self.beginning, "beginning")
