@@ -3,9 +3,13 @@
 A venue never retries a request that changes something. It says which of three things happened:
 the call returned (done), it raised `RejectedError` or `BusyError` (certainly not done), or it
 raised any other `VenueError` (nobody knows, so ask with `find`).
+
+`Venue` is the least that works. A `FullVenue` also lists its open orders, tells of splits and
+income, and takes the tickets that `Ticket` marks as only for it. Neither declares what it can
+hold: the executor asks `check`, and holds by itself whatever exit is refused.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -25,6 +29,10 @@ class RejectedError(VenueError):
     """The venue will not do this, and has not done it."""
 
 
+class ArchivedError(VenueError):
+    """From `find`: the order is finished, and the venue no longer says how."""
+
+
 class BusyError(VenueError):
     """The venue's rate limit turned the request away unread."""
 
@@ -35,7 +43,11 @@ class BusyError(VenueError):
 
 @dataclass(frozen=True, kw_only=True)
 class Ticket:
-    """The terms of one permit, under the id by which the venue knows the order."""
+    """One order, under the id by which the venue knows it.
+
+    `stop_loss` and `take_profit` are exits attached to an entry. An exit that is an order of its
+    own has its stop as `trigger` and its target as `limit`, or as `target` if it has both.
+    """
 
     client_id: str
     symbol: str
@@ -47,6 +59,14 @@ class Ticket:
     trigger: Decimal | None = None
     stop_loss: Decimal | None = None
     take_profit: Decimal | None = None
+    # Send it as such where the venue has the flag. The executor computes some of these orders'
+    # prices, so round them to the tick: up for a sale, and down for a purchase.
+    reduce_only: bool = False
+    # A venue may end an order sooner than this, but an exit must last or be refused.
+    time_in_force: Literal["gtc", "day", "ioc"] = "gtc"
+    # Only for a `FullVenue`: a limit order beside the stop at `trigger`. They share `quantity`,
+    # and `find` shows them as one order.
+    target: Decimal | None = None
 
     @property
     def has_exits(self) -> bool:
@@ -74,6 +94,8 @@ class Fill:
     price: Decimal
     fee: Decimal
     time: datetime
+    # The venue's own id, by which a `Correction` names it.
+    id: str | None = None
 
 
 def total(fills: Sequence[Fill]) -> Decimal:
@@ -95,6 +117,17 @@ class Placed:
     replacing: bool = False
     exit_open: bool = False
     exit_fills: tuple[Fill, ...] = ()
+    # The attached exits are open but would not trade yet, as when they wait for the last fill.
+    exit_dormant: bool = False
+    # Set if the venue itself has changed the order, as after a split: the terms that work now.
+    altered: "Altered | None" = None
+
+
+@dataclass(frozen=True)
+class Altered:
+    unfilled: Decimal
+    limit: Decimal | None
+    trigger: Decimal | None
 
 
 @dataclass(frozen=True)
@@ -105,12 +138,16 @@ class Quote:
 
 @dataclass(frozen=True)
 class Holding:
+    """A short position is negative. Without a price, the book's last mark stands."""
+
     quantity: Decimal
-    price: Decimal
+    price: Decimal | None
 
 
 @dataclass(frozen=True)
 class Balances:
+    """Equity is `cash` plus every holding at its price, for perpetuals too."""
+
     cash: Decimal
     positions: Mapping[str, Holding]
 
@@ -120,6 +157,55 @@ class Transfer:
     id: str
     amount: Decimal
     time: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class Split:
+    """`ratio` new units for one old. Prices from `time` on are of the new units."""
+
+    id: str
+    time: datetime
+    symbol: str
+    ratio: Decimal
+
+
+@dataclass(frozen=True, kw_only=True)
+class Income:
+    """Cash that is profit or loss. A charge is negative."""
+
+    id: str
+    time: datetime
+    amount: Decimal
+    kind: Literal["dividend", "interest", "funding", "fee"]
+    symbol: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Correction:
+    """What the fill with the id `fill` really was. A quantity of 0 voids it."""
+
+    id: str
+    time: datetime
+    fill: str
+    quantity: Decimal
+    price: Decimal | None = None
+    fee: Decimal | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forced:
+    """A trade that the venue made with no order, such as a liquidation or an assignment."""
+
+    id: str
+    time: datetime
+    symbol: str
+    side: Literal["buy", "sell"]
+    quantity: Decimal
+    price: Decimal
+    fee: Decimal = ZERO
+
+
+Activity = Split | Income | Correction | Forced
 
 
 class Venue(Protocol):
@@ -154,7 +240,10 @@ class Venue(Protocol):
         """Ask for the order to be cancelled. Only `find` tells whether it was."""
 
     def cancel_exit(self, ticket: Ticket) -> None:
-        """Ask the same for the order's attached exits."""
+        """Ask the same for the order's attached exits.
+
+        At a `FullVenue` later fills must not bring them back, even if that ends the order too.
+        """
 
     def replace(self, ticket: Ticket, new: Ticket) -> None:
         """Ask for the limit and total quantity of `new`. `find` keeps taking the first ticket."""
@@ -167,3 +256,31 @@ class Venue(Protocol):
 
     def transfers(self, currencies: Sequence[str], since: datetime) -> list[Transfer]:
         """Completed deposits (positive) and withdrawals (negative) of cash."""
+
+
+class FullVenue(Venue, Protocol):
+    @property
+    def real(self) -> bool:
+        """Whether its money is real."""
+
+    def working(self) -> Mapping[str, Hashable]:
+        """Every open order, in as few requests as can be, by the client id that it was sent under.
+
+        The value is anything that changes when the order or its attached exits do: the executor
+        calls `find` only then, or when the order has left the list. After this call, `cancel`
+        takes one request.
+        """
+
+    def activities(
+        self, currencies: Sequence[str], symbols: Sequence[str], since: datetime
+    ) -> Sequence[Activity]:
+        """What has taken effect in the account since then, oldest first. Ids never change.
+
+        `symbols` are those held or on order.
+        """
+
+    def listings(self, symbols: Sequence[str]) -> Mapping[str, str]:
+        """The currency in which each trades, leaving out symbols that the venue does not list."""
+
+    def is_open(self, symbol: str) -> bool:
+        """Whether a market order would trade now. It is asked often, so remember the answer."""
