@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from authority import Account, Key, Order
 from authority.client.founding import found_account
 from authority.client.link import LocalLink
+from authority.core.format.editions import LATEST
 from authority.gate.folder import keyring
 from authority.gate.gate import Gate
 from authority.store.sqlite import open_sqlite
@@ -24,7 +25,7 @@ def sell(quantity, symbol="NVDA", limit=None, **more):
 class Desk:
     """`desk.agent`, `desk.owner` and so on are the account under each key of `desk.keys`."""
 
-    def __init__(self, folder, mandate="ceiling account $8,000", **cast):
+    def __init__(self, folder, mandate="ceiling account $8,000", rules=LATEST, **cast):
         folder.mkdir(parents=True, exist_ok=True)
         self.path = folder / "log.sqlite"
         self.now = START
@@ -34,7 +35,7 @@ class Desk:
         self.keys = {name: Key.generate() for name in roles}
         self.store = open_sqlite(self.path, create=True, durable=False)
         members = {name: (role, self.keys[name]) for name, role in roles.items()}
-        self.id = found_account(self.store, mandate, members, self.gate_key, self.now)
+        self.id = found_account(self.store, mandate, members, self.gate_key, self.now, rules)
         self.reopen()
 
     def reopen(self, **options):

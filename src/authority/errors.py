@@ -34,6 +34,20 @@ class DamagedLogError(AuthorityError):
         return f"the log is damaged at entry {self.position}: {self.reason}"
 
 
+class LaterEditionError(InputError):
+    """The log follows an edition of the rules that came after this release."""
+
+    def __init__(self, position: int, edition: int, known: int) -> None:
+        super().__init__(position, edition, known)
+
+    def __str__(self) -> str:
+        position, edition, known = self.args
+        return (
+            f"entry {position} follows edition {edition} of the rules, and this release knows them"
+            f" up to edition {known}: upgrade mandate-authority to a later release"
+        )
+
+
 def describe(error: ValueError) -> str:
     """One line for a validation error: each field and what is wrong with it."""
     from pydantic import ValidationError

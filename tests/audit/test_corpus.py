@@ -88,6 +88,8 @@ def test_the_same_commands_get_the_same_answers_and_lines(name, tmp_path, monkey
             if recorded := at and signed[at - 1]["entry"].get("sorting"):
                 sorting = Sorting.model_validate(recorded)
                 monkeypatch.setattr(inputs, "_sorted", lambda *_, sorting=sorting: sorting)
+            if '"kind":"upgrade"' in call.get("send", {}).get("payload", ""):
+                continue  # The one later command that an account of edition 1 takes.
             if "check" in call:
                 got = gate.check(call["by"], Order(**call["check"]))
             else:
@@ -104,7 +106,8 @@ def test_the_same_commands_get_the_same_answers_and_lines(name, tmp_path, monkey
             continue
         entry, expected = unchained(line), unchained(recorded)
         for new, old in zip(entry["violations"], expected["violations"], strict=True):
-            if "upgrade" in new["message"] or "does not compile" in old["message"]:
+            reworded = ("does not compile", "role: Input should", "no such field", "quantity: ")
+            if "upgrade" in new["message"] or any(words in old["message"] for words in reworded):
                 new["message"], same_bytes = old["message"], False
         assert entry == expected
         assert not same_bytes, f"{line}\nwas\n{recorded}"
@@ -122,7 +125,7 @@ def test_the_log_restores_and_opens(name, tmp_path):
         assert owner.halt().entry == len(account["log"]) + 1
 
 
-def test_the_stored_accounts_open_with_their_snapshots(tmp_path, caplog):
+def test_the_stored_accounts_open_beside_their_old_snapshots(tmp_path, caplog):
     (tmp_path / "log.sqlite").write_bytes(thawed("log.sqlite.xz"))
     with closing(open_sqlite(tmp_path / "log.sqlite")) as store, caplog.at_level(logging.WARNING):
         stored = [each for each in ACCOUNTS.values() if each["id"] in store.accounts()]
@@ -133,8 +136,8 @@ def test_the_stored_accounts_open_with_their_snapshots(tmp_path, caplog):
             ring = keyring(keys(account).values())
             gate = Gate(store, account["id"], ring, clock=lambda now=now: now)
             assert_ends_as_recorded(gate.read(account["status"]["by"], ReadStatus()), account)
-    # One account's gate took a new key after its snapshot.
-    assert ["key has changed" in message for message in caplog.messages] == [True]
+    # Their snapshots have another shape, so the logs are replayed, and nothing looks damaged.
+    assert caplog.messages == []
 
 
 def test_mandates_compile_to_the_same_digest_or_not_at_all():

@@ -39,12 +39,18 @@ def assert_remembers(desk, status):
 
 
 def latest(desk):
-    return next(iter(desk.store.saved(desk.id, 1).items()))
+    return next(iter(desk.store.saved(snapshots.stream_of(desk.id), 1).items()))
 
 
 def rewrite(desk, position, raw):
     where = "originator_id = ? AND originator_version = ?"
-    sql(desk, f"UPDATE snapshots SET state = ? WHERE {where}", raw, desk.id, position)
+    sql(
+        desk,
+        f"UPDATE snapshots SET state = ? WHERE {where}",
+        raw,
+        snapshots.stream_of(desk.id),
+        position,
+    )
 
 
 def test_opening_from_a_snapshot_reads_nothing_before_it_but_authority(busy, caplog):
@@ -147,7 +153,10 @@ def plant(desk, earlier, key):
     head = stored(desk)[-1]
     tie = {"position": head.entry.position, "head": head.hash}
     body = json.dumps(json.loads(lines.unwrap(earlier)[0]) | tie).encode()
-    desk.store.save(head.entry.position, {desk.id: lines.wrap(body, key, snapshots.SNAPSHOT)})
+    desk.store.save(
+        head.entry.position,
+        {snapshots.stream_of(desk.id): lines.wrap(body, key, snapshots.SNAPSHOT)},
+    )
 
 
 def test_a_snapshot_cannot_leave_out_the_amendment_that_it_is_tied_to(desk, caplog):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from authority.audit.hindsight import Attempt, Fact, Hindsight, rejudge
 from authority.audit.trades import Trade
-from authority.core.book.holding import ZERO
+from authority.core.book.orders import ZERO
 from authority.core.charter.roster import Member
 from authority.core.format import events as e
 from authority.core.format.commands import Order, Position

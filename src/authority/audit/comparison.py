@@ -2,8 +2,18 @@
 
 from authority.core.charter.roster import Charter
 from authority.core.format.commands import Approve, Check, Order, Replace, Resume
-from authority.core.format.entry import RULES_VERSION, Entry
-from authority.core.format.events import Event, IncidentRaised, Violation
+from authority.core.format.editions import CONSEQUENCES
+from authority.core.format.entry import Entry
+from authority.core.format.events import (
+    CancelRequested,
+    Cleared,
+    CloseOrdered,
+    Crossing,
+    Event,
+    IncidentRaised,
+    Lifted,
+    Violation,
+)
 from authority.core.verdict import Verdict
 from mandate import controls as c
 from mandate.numbers import plain
@@ -23,6 +33,8 @@ def disagreement(entry: Entry, verdict: Verdict) -> str | None:
                 return f"its figures for {one[0]} are not those that the rules give"
     if entry.fit != verdict.fit:
         return f"its fit is recorded as {_fit(entry)}, and the rules give {_fit(verdict)}"
+    if (entry.due, entry.quantity) != (verdict.due, verdict.quantity):
+        return "its `due` or its `quantity` is not what the rules give"
     # Comparing the fields, `type` among them, is much quicker than comparing the models.
     same = list(map(vars, entry.events)) == list(map(vars, verdict.events))
     if not same and _stored(entry.events) != _stored(verdict.events):
@@ -31,26 +43,23 @@ def disagreement(entry: Entry, verdict: Verdict) -> str | None:
 
 
 def excuse(entry: Entry, verdict: Verdict, charter: Charter, was_zoned: bool) -> str | None:
-    """The other version that the entry claims, if that could explain a disagreement.
+    """The other timezone data that the entry claims, if that could explain a disagreement.
 
     `was_zoned`: a mandate so far has had a timezone other than UTC.
     """
-    if claims_other_rules(entry):
-        return f"rules version {entry.rules}, where this release has {RULES_VERSION}"
     if entry.tzdata != TZDATA_VERSION and was_zoned and _zones_explain(entry, verdict, charter):
         return f"timezone data {entry.tzdata[:20]}, where this machine has {TZDATA_VERSION}"
     return None
 
 
-def claims_other_rules(entry: Entry) -> bool:
-    return entry.rules != RULES_VERSION and entry.rules >= 1
-
-
 def _zones_explain(entry: Entry, verdict: Verdict, charter: Charter) -> bool:
     controls = charter.in_force(entry.time).mandate.controls
-    zoned = {c.rule_code(control) for control in controls if _reads_the_calendar(control)}
+    zoned = {c.rule_code(control) for control in controls if "calendar" in control.reads()}
     recorded, decided = set(_facts(entry.violations)), set(_facts(verdict.violations))
     differing = {str(fact[0]) for fact in recorded ^ decided}
+    same_answer = (entry.outcome, entry.fit) == (verdict.outcome, verdict.fit) and not differing
+    if zoned and same_answer and _undated(entry.events) == _undated(verdict.events):
+        return charter.edition >= CONSEQUENCES
     if entry.kind == Resume.kind:
         # A resume names the latest trip, and where a loss window ends decides which that is.
         return differing == {"stale"} and "ceiling.loss" in zoned
@@ -60,10 +69,18 @@ def _zones_explain(entry: Entry, verdict: Verdict, charter: Charter) -> bool:
     return differing - {"approval"} <= zoned and (entry.outcome == "accepted") != bool(recorded)
 
 
-def _reads_the_calendar(control: c.Control) -> bool:
-    if isinstance(control, c.OrdersCeiling | c.TurnoverCeiling):
-        return isinstance(control.window, str)
-    return isinstance(control, c.Hours | c.ExpiresOn | c.LossCeiling)
+def _undated(events: tuple[Event, ...]) -> list[dict[str, object]]:
+    """Without what the calendar decides: trips, their ends, and their cancels and closes."""
+    by_calendar = (Crossing, Lifted, Cleared, CloseOrdered)
+    causes = ("trip", "day", "mandate", "close")
+    return _stored(
+        tuple(
+            event
+            for event in events
+            if not isinstance(event, by_calendar)
+            and not (isinstance(event, CancelRequested) and event.cause in causes)
+        )
+    )
 
 
 def _facts(violations: tuple[Violation, ...]) -> list[tuple[object, ...]]:

@@ -5,20 +5,21 @@ from typing import Literal
 
 from authority.audit.replay import Replay, Step
 from authority.audit.summaries import summary
-from authority.core.book.holding import BookOrder
-from authority.core.controls.rulebook import Lane, Rulebook, rulebook_for
-from authority.core.controls.rules import Unit
+from authority.core.book.orders import BookOrder
+from authority.core.consequences import as_of
+from authority.core.controls.rulebook import Lane, Rulebook, figures
 from authority.core.controls.trial import Trial
 from authority.core.format import commands as c
 from authority.core.format.events import Violation
 from authority.core.format.records import Evidence
-from authority.core.format.values import EXIT_SUFFIX, Outcome
+from authority.core.format.values import EXIT_SUFFIX, FigureUnit, Outcome
 from authority.core.reads import answering, status, views
 from authority.core.research import tasks
 from authority.core.state import State
 from authority.core.trading import judge, orders
+from authority.core.trading.readings import rulebook_for
 from authority.errors import InputError
-from mandate.controls import Allow, Control, DenySymbols, Frozen, RequireApproval, rule_code
+from mandate.controls import Allow, DenySymbols, Frozen, Uniform, rule_code
 from mandate.numbers import ARITHMETIC, Figure
 from mandate.times import Instant
 
@@ -29,8 +30,8 @@ class Weighed(Frozen):
     rule: str
     control: str
     line: int
-    result: Literal["passed", "broken", "holds it", "approved", "does not apply"]
-    unit: Unit = "none"
+    result: Literal["passed", "broken", "holds it", "approved", "warns", "does not apply"]
+    unit: FigureUnit = "none"
     reached: Figure | None = None
     bound: Figure | None = None
 
@@ -106,7 +107,7 @@ def explain(replay: Replay, order_id: str) -> Explanation:
             named = order_id
         if named in names or any(getattr(event, "order", None) in names for event in entry.events):
             with localcontext(ARITHMETIC):
-                grounds = _grounds(state, step)
+                grounds = _grounds(as_of(state, entry.time, entry.clock), step)
             facts = entry.model_dump(include={"time", "by", "kind", "outcome", "violations", "fit"})
             place = {"entry": entry.position, "hash": step.line.hash}
             history.append(Happening(**facts, **place, summary=summary(step), grounds=grounds))
@@ -170,6 +171,8 @@ def _grounds(state: State, step: Step) -> Grounds | None:
     if not controls_ran:
         return grounds
     rulebook = rulebook_for(state, state.charter.in_force(entry.time))
+    if asked.notional is not None:
+        asked = judge.in_units(state, rulebook, asked)
     trial, lane = judge.weigh(state, rulebook, sender, asked, entry.time, original)
     valuation = Valuation(
         price=trial.price,
@@ -180,35 +183,28 @@ def _grounds(state: State, step: Step) -> Grounds | None:
         equity=state.book.equity,
         positions=status.status(state, entry.time, with_controls=False).positions,
     )
-    hold = judge.hold(rulebook, sender, trial)
-    controls = sorted(rulebook.mandate.controls, key=lambda control: control.line)
-    weighed = tuple(_weighed(each, rulebook, trial, lane, hold, approved) for each in controls)
+    controls = sorted(rulebook.mandate.uniform, key=lambda control: control.line)
+    weighed = tuple(_weighed(each, rulebook, trial, lane, approved) for each in controls)
     return grounds.model_copy(update={"valuation": valuation, "controls": weighed})
 
 
 def _weighed(
-    control: Control,
-    rulebook: Rulebook,
-    trial: Trial,
-    lane: Lane,
-    hold: Violation | None,
-    approved: bool,
+    control: Uniform, rulebook: Rulebook, trial: Trial, lane: Lane, approved: bool
 ) -> Weighed:
     found: dict[str, object] = {"result": "does not apply"}
-    if rule := next((each for each in lane.rules if each.control is control), None):
-        high, low = rule.measure(trial)
-        reached, bound = rulebook.figures(rule, trial)
-        result = "broken" if high > low else "passed"
-        found = {"result": result, "unit": rule.unit, "reached": reached, "bound": bound}
-    elif isinstance(control, Allow | DenySymbols) and not trial.reducing:
+    if isinstance(control, Allow | DenySymbols) and not trial.reducing:
         # A list is in the lanes of only those instruments that it refuses.
         found = {"result": "passed"}
-    elif isinstance(control, RequireApproval) and control is rulebook.approval:
-        holds = hold is not None and hold.line == control.line
-        result = ("approved" if approved else "holds it") if holds else "passed"
-        if not trial.reducing:
-            found = {"result": result, "unit": "money"}
-            found |= {"reached": trial.value, "bound": control.amount}
+    for rules, if_broken in (
+        (lane.refusing, "broken"),
+        (lane.holding, "approved" if approved else "holds it"),
+        (lane.warning, "warns"),
+    ):
+        for rule in rules:
+            if rule.control is control and rule.concerns(trial):
+                reached, bound = figures(rule, trial)
+                result = if_broken if rule.is_broken(trial) else "passed"
+                found = {"result": result, "unit": rule.unit, "reached": reached, "bound": bound}
     text = control.text(rulebook.mandate.currency)
     named = {"rule": rule_code(control), "control": text, "line": control.line}
     return Weighed.model_validate(named | found)

@@ -8,42 +8,40 @@ gate's own, run on a state that has this one mandate from the start.
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from decimal import Decimal, localcontext
 from itertools import chain
 from typing import NamedTuple
 
 from authority.core import decide
-from authority.core.apply import CHARTER_EVENTS, suppose
+from authority.core.apply import CHARTER_EVENTS
 from authority.core.book.archive import Archive
 from authority.core.charter import matrix
 from authority.core.charter.roster import Charter, Member, Version
+from authority.core.consequences import as_of, suppose
 from authority.core.format import events as e
-from authority.core.format.commands import Check, Order, Replace
-from authority.core.format.entry import FORMAT, NO_HASH, RULES_VERSION, Entry, Envelope
+from authority.core.format.commands import Order, Replace
+from authority.core.format.editions import LATEST
+from authority.core.format.entry import NO_HASH, Moment
 from authority.core.format.values import Outcome, Side
 from authority.core.state import State
-from authority.core.trading import orders
+from authority.core.trading import alarms, orders
 from authority.core.verdict import Refusal, Verdict
 from mandate.compiled import Mandate
 from mandate.controls import Frozen
 from mandate.numbers import ARITHMETIC, Figure
 from mandate.times import Instant
 
-_CARRIER = Entry(
-    format=FORMAT,
-    position=0,
-    previous=NO_HASH,
-    basis=NO_HASH,
-    time=datetime.fromtimestamp(0, UTC),
-    rules=RULES_VERSION,
-    tzdata="",
-    kind=Check.kind,
-    id="",
-    by=("",),
-    content="",
-    command=Envelope(payload=""),
-    outcome="accepted",
+# These came of the real mandate. The other one has findings of its own.
+_OF_THE_REAL_MANDATE = (
+    *CHARTER_EVENTS,
+    e.Reverted,
+    e.Crossing,
+    e.Lifted,
+    e.Cleared,
+    e.Lapsed,
+    e.Rejected,
+    e.Held,
 )
 
 
@@ -63,6 +61,8 @@ class Fact(NamedTuple):
     by: tuple[str, ...]
     events: tuple[e.Event, ...]
     attempt: Attempt | None = None
+    # An owner lifted every trip.
+    resumes: bool = False
 
 
 class Judged(Frozen):
@@ -94,11 +94,11 @@ class Hindsight:
     notes: tuple[str, ...]
 
 
-def rejudge(mandate: Mandate, facts: Iterable[Fact]) -> Hindsight:
+def rejudge(mandate: Mandate, facts: Iterable[Fact], edition: int = LATEST) -> Hindsight:
     """There is at least one fact."""
     rest = iter(facts)
     first = next(rest)
-    state = _state_under(mandate, first.time)
+    state = _state_under(mandate, first.time, edition)
     outcomes: Counter[Outcome] = Counter()
     by_rule: Counter[str] = Counter()
     changed = []
@@ -120,10 +120,10 @@ def rejudge(mandate: Mandate, facts: Iterable[Fact]) -> Hindsight:
     return Hindsight(outcomes, dict(by_rule.most_common()), changed, tuple(notes))
 
 
-def _state_under(mandate: Mandate, time: datetime) -> State:
+def _state_under(mandate: Mandate, time: datetime, edition: int) -> State:
     version = Version(1, "", mandate, 1, time, (), "", None)
-    state = State(Charter(NO_HASH, [], version, version), time, Archive(saves=False))
-    state.standing.losses.declare(mandate, state.book, time)
+    state = State(Charter(NO_HASH, [], version, version, edition), time, Archive(saves=False))
+    alarms.enforce(state, version, time)
     return state
 
 
@@ -134,7 +134,7 @@ def _verdict(state: State, attempt: Attempt, now: datetime) -> Verdict:
     try:
         with localcontext(ARITHMETIC):
             matrix.require(state.charter, sender, Replace.needs, now)
-            return orders.replace(state, sender, terms, now)
+            return orders.replace(as_of(state, now), sender, terms, now)
     except Refusal as refusal:
         return Verdict("refused", (refusal.violation,))
 
@@ -154,7 +154,7 @@ def _judged(
         id=name,
         replacement=order is not terms,
         side=order.side,
-        quantity=order.quantity,
+        quantity=order.quantity or verdict.quantity or Decimal(0),
         symbol=order.symbol,
         limit=order.limit,
         was=attempt.was,
@@ -167,22 +167,36 @@ def _judged(
 
 def _book(state: State, fact: Fact) -> None:
     mandate = state.book.mandate
-    events: Iterable[e.Event] = (x for x in fact.events if not isinstance(x, CHARTER_EVENTS))
+    events: Iterable[e.Event] = (x for x in fact.events if not isinstance(x, _OF_THE_REAL_MANDATE))
     if mandate.instruments:
         events = (_under_aliases(event, mandate) for event in events)
-    fields = {"position": fact.place, "time": fact.time, "by": fact.by, "events": tuple(events)}
-    suppose(state, _CARRIER.model_copy(update=fields))
+    booked = list(events)
+    if fact.resumes:
+        booked += [e.Lifted(line=x.line, part=x.part, cause="resume") for x in _trips(state, fact)]
+    # A trade file's rows are no positions in a log, so the facts are counted.
+    moment = Moment(state.position + 1, fact.time, fact.by)
+    state.exactly(suppose, state, moment, booked, real=True)
+
+
+def _trips(state: State, fact: Fact) -> list[e.Tripped]:
+    """Those that stand once the time has been brought, for a resume to lift."""
+    state.exactly(suppose, state, Moment(state.position + 1, fact.time), [], real=True)
+    return [trip.event for trip in state.standing.trips.values()]
 
 
 def _under_aliases(event: e.Event, mandate: Mandate) -> e.Event:
     """The event as it would have been written under this mandate's names for instruments."""
     resolve = mandate.resolve
     match event:
-        case e.Filled():
+        case e.Filled() | e.SplitBooked() | e.CloseOrdered() | e.CloseEnded():
             return event.model_copy(update={"symbol": resolve(event.symbol)})
         case e.Marked():
             prices = {resolve(symbol): price for symbol, price in event.prices.items()}
             return event.model_copy(update={"prices": prices})
+        case e.FactsReported():
+            return event.model_copy(
+                update={"facts": {resolve(s): f for s, f in event.facts.items()}}
+            )
         case e.Stated():
             positions: dict[str, Decimal] = {}
             for symbol, units in event.positions.items():

@@ -16,12 +16,13 @@ from authority.audit.signatures import signed_lines
 from authority.core import decide
 from authority.core.book.archive import Archive
 from authority.core.charter.roster import KINDS, Member
-from authority.core.format.commands import Amend, Command, Found, Submit
+from authority.core.format.commands import Amend, Command, Found, Submit, Upgrade
+from authority.core.format.editions import TRUE_AGES
 from authority.core.format.entry import NO_HASH, Entry
 from authority.core.state import State
 from authority.core.verdict import Refusal, Verdict
 from authority.errors import DamagedLogError
-from authority.gate.inputs import NO_INPUTS, miscompiled
+from authority.gate.inputs import NO_INPUTS, gather, miscompiled
 from authority.log import chain
 from authority.log.checkpoints import Checkpoint
 from authority.log.lines import Line
@@ -134,7 +135,7 @@ class Replay:
             )
         step = Step(line, command, state.charter.signers(command.keys))
         _check_repeated_fields(step)
-        if miscompiled(command.body):
+        if miscompiled(command.body, state.charter.edition):
             reason = "its mandate's text does not compile to the controls beside it"
             self._disagree(entry, Verdict("refused"), reason)
         self._compare(entry, Verdict("accepted", events=entry.events))
@@ -146,6 +147,7 @@ class Replay:
         try:
             if isinstance(command, Refusal):
                 raise command
+            command = command.under(state.charter.edition)
             signers, first = decide.screen(state, command, entry.time)
         except Refusal as refusal:
             found = refusal.violation
@@ -157,7 +159,10 @@ class Replay:
         step = Step(line, command, signers)
         _check_repeated_fields(step)
         try:
-            verdict = decide.decide(state, command, signers, entry.time, _inputs(step))
+            verdict = decide.decide(state, command, signers, entry.time, _inputs(step, state))
+        except Refusal as refusal:
+            reason = f"no gate would log its command ({refusal.violation.rule})"
+            raise DamagedLogError(entry.position, reason) from None
         except (LookupError, ArithmeticError, ValueError):
             raise DamagedLogError(entry.position, "what it records cannot be decided") from None
         self._compare(entry, verdict)
@@ -200,10 +205,13 @@ def _check_repeated_fields(step: Step) -> None:
         raise DamagedLogError(entry.position, f"its `{name}` does not match the signed command")
 
 
-def _inputs(step: Step) -> decide.Inputs:
+def _inputs(step: Step, state: State) -> decide.Inputs:
     """As at the gate, only an owner's text is compiled."""
-    body = step.command.body
-    if isinstance(body, Amend) and step.signers[0].role == "owner":
-        return decide.Inputs(None, miscompiled(body))
-    sorting = step.line.entry.sorting
-    return NO_INPUTS if sorting is None else NO_INPUTS._replace(sorting=sorting)
+    body, entry, inputs = step.command.body, step.line.entry, NO_INPUTS
+    if isinstance(body, Amend | Upgrade) and step.signers[0].role == "owner":
+        inputs = gather(body, state.charter)
+    if entry.clock and not (state.charter.edition >= TRUE_AGES and entry.clock < entry.time):
+        raise DamagedLogError(entry.position, "its `clock` is not behind its time")
+    if entry.sorting or entry.clock:
+        inputs = inputs._replace(sorting=entry.sorting, clock=entry.clock)
+    return inputs

@@ -5,6 +5,7 @@ from decimal import Decimal
 from authority.audit.replay import Step
 from authority.core.format import commands as c
 from authority.core.format import events as e
+from authority.core.reads.words import terms
 from authority.core.wording import some
 from mandate.numbers import grouped, money
 from mandate.terminal import printable
@@ -25,16 +26,6 @@ def figure_text(value: Decimal | None, unit: str, currency: str) -> str:
     if unit == "money":
         return money(value, currency)
     return grouped(value) + {"units": " units", "percent": "%", "seconds": "s"}.get(unit, "")
-
-
-def terms(order: c.Order) -> str:
-    prices = (
-        ("limit", order.limit),
-        ("trigger", order.trigger),
-        ("stop loss", order.stop_loss),
-        ("take profit", order.take_profit),
-    )
-    return f"{order.side} {grouped(order.quantity)} {order.symbol}{_figures(*prices)}"
 
 
 def summary(step: Step) -> str:
@@ -64,9 +55,15 @@ def _by_owner(body: c.Body, step: Step) -> str:
         case c.Rotate():
             return f"{body.name} to key {body.key[:16]}"
         case c.Halt():
-            return _because(body.level, body.reason)
+            return _because(body.level + " and close all" * body.close, body.reason)
+        case c.Upgrade():
+            return f"to edition {body.rules} of the rules"
+        case c.Reject():
+            return _because(body.order, body.reason)
         case c.Resume():
-            return _because(f"after stop {body.stop}", body.reason)
+            return _because(
+                ", ".join(x.what for x in body.lifts) or f"after stop {body.stop}", body.reason
+            )
         case c.Approve():
             return body.order
         case c.Dismiss() | c.Comment():
@@ -80,6 +77,10 @@ def _on_orders(body: c.Body) -> str:
             return f"{body.id}: {terms(body)}" if body.id else terms(body)
         case c.Replace():
             return f"{body.order}:{_figures(('quantity', body.quantity), ('limit', body.limit))}"
+        case c.Protect():
+            return terms(body)
+        case c.Close():
+            return _because(terms(body), body.reason)
         case c.Cancel():
             return body.order
         case c.Abstain():
@@ -110,6 +111,25 @@ def _by_venue(body: c.Body, step: Step) -> str:
             return some([f"cash {grouped(body.cash)}", *held], _LISTED)
         case c.Transfer():
             return grouped(body.amount)
+        case c.Tick():
+            return "the time"
+        case c.Closing():
+            return f"the order that closes {body.symbol}"
+        case c.Armed():
+            return f"{body.order}: held by the {body.holder}"
+        case c.Split():
+            return f"{body.symbol}: {grouped(body.ratio)} for 1"
+        case c.Income():
+            return " ".join(filter(None, (body.source, grouped(body.amount), body.symbol)))
+        case c.Correct():
+            named = ("quantity", body.quantity), ("price", body.price), ("fee", body.fee)
+            return f"{body.fill}:{_figures(*named)}"
+        case c.Listing():
+            return some([f"{s} in {currency}" for s, currency in body.currencies.items()], _LISTED)
+        case c.Connect():
+            return f"{body.venue}, with {'real' if body.real else 'no real'} money"
+        case c.Facts():
+            return some([f"{s} {' '.join(facts)}" for s, facts in body.facts.items()], _LISTED)
     return ""
 
 

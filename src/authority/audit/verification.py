@@ -35,7 +35,7 @@ class Verification:
 
     `entries` is the number before any fault, and `head` the hash of the last of those. `caveats`
     says what could not be established. `differences` are decisions that come out otherwise here
-    and claim another version of the rules or of the timezone data.
+    and claim another version of the timezone data.
     """
 
     account: str | None
@@ -165,8 +165,8 @@ def _caveats(replay: Replay) -> tuple[str, ...]:
     caveats = []
     if replay.differences:
         caveats.append(
-            "An entry's version is only the gate's word. Verify with the release and the timezone"
-            " data that it names before you accept a difference."
+            "An entry's timezone data is only the gate's word. Verify with the version that it"
+            " names before you accept a difference."
         )
     if replay.unlisted_differences:
         caveats.append(f"{replay.unlisted_differences:,} further differences are not listed.")

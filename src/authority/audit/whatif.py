@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 from authority.audit.hindsight import Attempt, Fact, Hindsight, rejudge
 from authority.audit.replay import Replay, Step
-from authority.core.format.commands import Order, Replace
+from authority.core.format.commands import Order, Replace, Resume
 from authority.core.format.events import Filled
 from authority.errors import InputError
 from mandate.compiled import Mandate
+from mandate.editions import LATEST, beyond
 
 # These refuse a command for what it is, under any mandate.
 _UNDER_ANY_MANDATE = frozenset({"duplicate", "unknown", "invalid", "conflict"})
@@ -31,9 +33,16 @@ def what_if(replay: Replay, mandate: Mandate) -> Hindsight:
             left_out += attempt is None and entry.kind in (Order.kind, Replace.kind)
             traded = (event.symbol for event in entry.events if isinstance(event, Filled))
             resized.update(s for s in traded if real.multiplier(s) != mandate.multiplier(s))
-            yield Fact(entry.position, entry.time, entry.by, entry.events, attempt)
+            body = step.command.body
+            resumes = isinstance(body, Resume) and body.only is None and entry.outcome == "accepted"
+            yield Fact(entry.position, entry.time, entry.by, entry.events, attempt, resumes)
 
-    found = rejudge(mandate, facts())
+    history = facts()
+    first = next(history)
+    # An old log is read by its own rules, unless the mandate says what those cannot.
+    edition = replay.state.charter.edition
+    need = beyond(edition, mandate, as_given=False)
+    found = rejudge(mandate, chain([first], history), LATEST if need else edition)
     notes = [
         "This mandate stands in for every version, from the first entry. Halts and resumes are the"
         " real ones, and a held order is judged as of its arrival."

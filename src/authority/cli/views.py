@@ -1,6 +1,6 @@
 """Prints the account's views for people."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from authority.cli.console import say, table
@@ -10,6 +10,13 @@ if TYPE_CHECKING:
 
     from authority.core.reads import views
     from mandate import Mandate
+
+_WAITS = {
+    "halt": "once the halt is lifted",
+    "cancels": "once its orders are cancelled",
+    "order": "with an order out",
+    None: "as soon as the executor can",
+}
 
 
 def print_mandate(view: "views.MandateView") -> None:
@@ -27,9 +34,13 @@ def print_mandate(view: "views.MandateView") -> None:
 def print_matrix(matrix: "views.Matrix") -> None:
     from mandate.roles import SUBJECTS
 
+    # Whoever may veto may halt, so that has a column only where it is granted alone.
+    halts = any(("halt", "entries") in p.powers and p.role == "agent" for p in matrix.principals)
+    verbs = [verb for verb in SUBJECTS if verb != "halt" or halts]
+
     def row(principal: "views.Principal") -> list[str]:
         cells: dict[str, list[str]] = {
-            verb: [s for v, s in principal.powers if v == verb] for verb in SUBJECTS
+            verb: [s for v, s in principal.powers if v == verb] for verb in verbs
         }
         if "tasks" not in cells["observe"] and "evidence" in cells["propose"]:
             cells["observe"].append("own tasks")
@@ -38,28 +49,44 @@ def print_matrix(matrix: "views.Matrix") -> None:
 
     quorum = f", {matrix.quorum} owners to amend" if matrix.quorum > 1 else ""
     title = f"Authority matrix under mandate version {matrix.version}{quorum}"
-    table(["who", *SUBJECTS], map(row, matrix.principals), title=title)
+    table(["who", *verbs], map(row, matrix.principals), title=title)
 
 
 def print_status(status: "views.Status") -> None:
+    from authority.core.reads.words import open_order
     from mandate.numbers import grouped, money
     from mandate.times import instant_text
 
     def cash(value: "Decimal | None") -> str:
-        return "unknown" if value is None else money(value, status.currency)
+        return "unknown" if value is None else money(round(value, 2), status.currency)
+
+    def price(value: "Decimal | None") -> str:
+        return "unknown" if value is None else money(round(value, 8), status.currency)
 
     def figure(value: "Decimal | None", unit: str) -> str:
         if value is None:
             return ""
-        return cash(value) if unit == "money" else grouped(value) + "%" * (unit == "percent")
+        if unit == "seconds":
+            return _age(int(value))
+        return (
+            cash(value) if unit == "money" else grouped(round(value, 8)) + "%" * (unit == "percent")
+        )
 
     when = instant_text(status.time.replace(microsecond=0))
     say(f"Entry {status.entry}, mandate version {status.version}, {when}", "bold")
     say(f"Exposure {cash(status.exposure)}, cash {cash(status.cash)}, equity {cash(status.equity)}")
+    if status.venue:
+        say(f"Venue: {status.venue.name}, with {'real' if status.venue.real else 'no real'} money")
     if status.halt:
-        say(f"Halted ({status.halt}). An owner's resume lifts it.", "red")
-    if status.tripped:
-        say(f"Tripped: {', '.join(status.tripped)}. An owner's resume lifts it.", "red")
+        who = f" by {status.halted_by}" if status.halted_by else ""
+        why = f": {status.halt_reason.rstrip('.')}" if status.halt_reason else ""
+        say(f"Halted ({status.halt}){who}{why}. An owner's resume lifts it.", "red")
+    for trip in status.trips:
+        say(f"Tripped: {trip.control}. {trip.words}", "red")
+    for close in status.closes:
+        say(f"Closing {close.symbol}, {_WAITS[close.waiting]}.", "red")
+    for words in (*(warning.words for warning in status.warned), *status.notes):
+        say(words, "yellow")
     if status.incidents or status.proposals:
         say(f"Incidents: {status.incidents}. Open proposals: {status.proposals}.", "yellow")
     gauges = [
@@ -67,21 +94,35 @@ def print_status(status: "views.Status") -> None:
             gauge.line,
             gauge.control if len(gauge.control) < 200 else f"{gauge.control[:200]}...",
             figure(gauge.used, gauge.unit) + (f" ({gauge.symbol})" if gauge.symbol else ""),
-            "refusing" if gauge.closed else figure(gauge.headroom, gauge.unit),
+            "refusing"
+            if gauge.closed
+            else figure(gauge.headroom, gauge.unit)
+            if gauge.applies
+            else "not now",
         )
         for gauge in status.controls
     ]
     _section("Controls", ["line", "control", "used", "headroom"], gauges, 2)
+    stops = {stop.symbol: stop for stop in status.stops}
     positions = [
-        (each.symbol, grouped(each.quantity), cash(each.mark), cash(each.value))
+        (
+            each.symbol,
+            grouped(each.quantity),
+            price(each.average_price),
+            f"{price(each.mark)} ({_age(each.mark_age_seconds)})",
+            cash(each.value),
+            cash(each.unrealised),
+            _stop(stops.get(each.symbol), each, price),
+        )
         for each in status.positions
     ]
-    _section("Positions", ["symbol", "quantity", "mark", "value"], positions, 1)
+    headers = ["symbol", "quantity", "cost", "mark (age)", "value", "result", "stop"]
+    _section("Positions", headers, positions, 1)
     orders = [
-        (o.id, o.side, o.symbol, _flags(o), grouped(o.filled), grouped(o.reserved), cash(o.price))
+        (o.id, open_order(o), _flags(o), grouped(o.filled), grouped(o.reserved))
         for o in status.orders
     ]
-    _section("Open orders", ["id", "side", "symbol", "", "filled", "reserved", "at"], orders, 4)
+    _section("Open orders", ["id", "terms", "", "filled", "reserved"], orders, 3)
     if status.held:
         say()
         print_held(status.held, status.currency)
@@ -106,14 +147,12 @@ def print_held(held: "Sequence[views.HeldView]", currency: str) -> None:
 
 
 def terms_text(held: "views.HeldView") -> str:
-    fields = held.terms.model_dump(mode="json", exclude_defaults=True, exclude={"id", "order"})
-    if "side" in fields:
-        head = " ".join(fields.pop(name) for name in ("side", "quantity", "symbol"))
-    else:
-        head = "replace"
-    return ", ".join(
-        [head, *(f"{name} {value!r}".replace("'", "") for name, value in fields.items())]
-    )
+    from authority.core.format.commands import Order
+    from authority.core.reads.words import terms
+
+    order = held.terms if isinstance(held.terms, Order) else None
+    cited = f", evidence {' '.join(order.evidence)}" if order and order.evidence else ""
+    return terms(held.terms) + cited + (f", note {order.note}" if order and order.note else "")
 
 
 def print_diff(old: "Mandate", new: "Mandate", title: str) -> None:
@@ -135,10 +174,29 @@ def _section(
         table(headers, rows, title=title, right=headers[figures:])
 
 
+def _age(seconds: int | None) -> str:
+    if seconds is None:
+        return "never"
+    for size, unit in ((86400, "d"), (3600, "h"), (60, "m")):
+        if seconds >= 2 * size:
+            return f"{seconds // size}{unit}"
+    return f"{seconds}s"
+
+
+def _stop(
+    stop: "views.StopView | None", held: "views.PositionView", price: "Callable[[Decimal], str]"
+) -> str:
+    if stop is None:
+        return "none"
+    some = f" for {stop.quantity:,f}" if stop.quantity < abs(held.quantity) else ""
+    return price(stop.price) + some + (f" ({stop.holder})" if stop.holder else "")
+
+
 def _flags(order: "views.OpenOrder") -> str:
     flags = {
         "cancel requested": order.cancel_requested,
         "replacement pending": order.replacement,
         "closed, fills to come": order.closing,
+        f"held by the {order.holder}": order.holder and order.armed,
     }
     return ", ".join(text for text, holds in flags.items() if holds)

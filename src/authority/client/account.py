@@ -14,8 +14,9 @@ from authority.client.link import Link
 from authority.core.charter.governance import MAX_VALIDITY
 from authority.core.charter.matrix import Permission
 from authority.core.format import commands as c
+from authority.core.format.editions import CONSEQUENCES, LATEST
 from authority.core.format.entry import Envelope
-from authority.core.format.values import GATE, HaltLevel, Side
+from authority.core.format.values import GATE, HaltLevel, Holder, IncomeKind, Side
 from authority.core.reads import queries as q
 from authority.core.reads import views
 from authority.core.reads.decision import Decision
@@ -90,6 +91,8 @@ class Account:
             view = self.mandate()
             against = (view.permanent.text, view.text) if view.permanent else (view.text,)
             body = body.model_copy(update={"against": against})
+        elif isinstance(body, c.Resume) and not body.lifts and self.status().rules >= CONSEQUENCES:
+            body = self._with_lifts(body)
         elif isinstance(body, c.Revoke) and body.key is None:
             body = body.model_copy(update={"key": self._key_of(body.name)})
         elif isinstance(body, c.Rotate) and body.replaces is None:
@@ -136,6 +139,27 @@ class Account:
         """Ask the venue to cancel. The order stays reserved until the venue reports it closed."""
         return self._send(c.Cancel, order=order)
 
+    def protect(
+        self,
+        symbol: str,
+        *,
+        stop_loss: Numeric | None = None,
+        take_profit: Numeric | None = None,
+        trail: Numeric | None = None,
+    ) -> Decision:
+        """Give the whole position new exits. `trail` is a percentage behind the best mark. What is
+        left out stays as it was.
+        """
+        exits = {"stop_loss": stop_loss, "take_profit": take_profit, "trail": trail}
+        return self._send(c.Protect, symbol=symbol, **exits)
+
+    def close_position(self, symbol: str, reason: str = "", *, withdraw: bool = False) -> Decision:
+        """Cancel an instrument's orders and close what is held. `"all"`, in lower case, closes
+        everything. With `withdraw` an owner calls a close off.
+        """
+        which = {"all": True} if symbol == "all" else {"symbol": symbol}
+        return self._send(c.Close, reason=reason, withdraw=withdraw, **which)
+
     def abstain(self, symbol: str, reason: str) -> Decision:
         return self._send(c.Abstain, symbol=symbol, reason=reason)
 
@@ -153,11 +177,13 @@ class Account:
         """Compile a whole new mandate into a command, to `send` or to `prepare`."""
         from mandate import compile_mandate
 
+        # Who may not read the mandate may not amend it either, and is told so by the gate.
+        view = self.mandate() if base is None or self.may("observe", "mandate") else None
         return _make(
             c.Amend,
             text=text,
-            mandate=compile_mandate(text),
-            base=self.mandate().latest if base is None else base,
+            mandate=compile_mandate(text, rules=view.rules if view else LATEST),
+            base=view.latest if view and base is None else base,
             reason=reason,
             until=until,
             proposals=proposals,
@@ -203,15 +229,46 @@ class Account:
         """Give a principal, or `"gate"`, a new key and retire the old one."""
         return self.send(_make(c.Rotate, name=name, key=public_key(key)), cosigners=cosigners)
 
-    def halt(self, level: HaltLevel = "entries", reason: str = "") -> Decision:
-        return self._send(c.Halt, level=level, reason=reason)
+    def upgrade(self, *, cosigners: Iterable[Key] = ()) -> Decision:
+        """Raise the account to the latest edition of the rules. It never goes down again."""
+        return self.send(c.Upgrade(rules=LATEST), cosigners=cosigners)
+
+    def halt(
+        self, level: HaltLevel = "entries", reason: str = "", *, close: bool = False
+    ) -> Decision:
+        """With `close`, every position is closed too."""
+        return self._send(c.Halt, level=level, reason=reason, close=close)
+
+    def resumption(
+        self, reason: str, *, stop: int | None = None, only: Literal["halt"] | int | None = None
+    ) -> c.Resume:
+        """A resume whose `lifts` say what it lifts and what that allows, to `send` or `prepare`."""
+        status = self.status()
+        body = _make(c.Resume, reason=reason, stop=status.stop if stop is None else stop, only=only)
+        return self._with_lifts(body) if status.rules >= CONSEQUENCES else body
+
+    def lifts(self, only: Literal["halt"] | int | None = None) -> tuple[c.Lift, ...]:
+        """What a resume would lift now."""
+        return self._read(q.ReadLifts, only=only)
 
     def resume(
-        self, reason: str, *, stop: int | None = None, cosigners: Iterable[Key] = ()
+        self,
+        reason: str,
+        *,
+        stop: int | None = None,
+        only: Literal["halt"] | int | None = None,
+        cosigners: Iterable[Key] = (),
     ) -> Decision:
-        """Lift every halt and trip. `stop` is the one that you saw, from `status().stop`."""
-        body = _make(c.Resume, reason=reason, stop=self.status().stop if stop is None else stop)
-        return self.send(body, cosigners=cosigners)
+        """Lift every halt and trip, or `only` the halt or the trips of one line. `stop` is the one
+        that you saw, from `status().stop`.
+        """
+        if stop is not None and not self.may("observe", "book"):
+            return self._send(c.Resume, reason=reason, stop=stop, only=only)
+        return self.send(self.resumption(reason, stop=stop, only=only), cosigners=cosigners)
+
+    def reject(self, held: views.HeldView, reason: str = "") -> Decision:
+        """Turn down one of `status().held`."""
+        return self._send(c.Reject, order=held.id, hash=held.hash, reason=reason)
 
     def approve(self, held: views.HeldView) -> Decision:
         """Approve one of `status().held`, exactly as it was shown. It is checked again."""
@@ -265,9 +322,10 @@ class Account:
         side: Side | None = None,
         fee: Numeric = 0,
         time: datetime | None = None,
+        close: str | None = None,
     ) -> Decision:
         """`id` is the venue's own: reporting the same fill again changes nothing."""
-        what = {"order": order, "symbol": symbol, "side": side}
+        what = {"order": order, "symbol": symbol, "side": side, "close": close}
         return self._send(c.Fill, id=id, quantity=quantity, price=price, fee=fee, time=time, **what)
 
     def report_closed(
@@ -292,6 +350,58 @@ class Account:
         self, amount: Numeric, *, id: str | None = None, time: datetime | None = None
     ) -> Decision:
         return self._send(c.Transfer, amount=amount, id=id, time=time)
+
+    def report_split(
+        self, symbol: str, ratio: Numeric, *, time: datetime | None = None, id: str | None = None
+    ) -> Decision:
+        """`ratio` is the number of new units for one old."""
+        return self._send(c.Split, symbol=symbol, ratio=ratio, time=time, id=id)
+
+    def report_income(
+        self,
+        amount: Numeric,
+        *,
+        kind: IncomeKind,
+        symbol: str | None = None,
+        time: datetime | None = None,
+        id: str | None = None,
+    ) -> Decision:
+        """A dividend, interest, funding or a fee. What is paid out is negative."""
+        return self._send(c.Income, amount=amount, source=kind, symbol=symbol, time=time, id=id)
+
+    def report_correction(
+        self,
+        fill: str,
+        *,
+        quantity: Numeric | None = None,
+        price: Numeric | None = None,
+        fee: Numeric | None = None,
+    ) -> Decision:
+        """What the fill with this id really was. A quantity of 0 voids it."""
+        return self._send(c.Correct, fill=fill, quantity=quantity, price=price, fee=fee)
+
+    def report_armed(self, order: str, holder: Holder) -> Decision:
+        return self._send(c.Armed, order=order, holder=holder)
+
+    def report_listing(self, currencies: Mapping[str, str]) -> Decision:
+        return self._send(c.Listing, currencies=currencies)
+
+    def report_venue(self, name: str, *, real: bool) -> Decision:
+        return self._send(c.Connect, venue=name, real=real)
+
+    def tick(self) -> Decision:
+        """Bring the time to the gate, so that what is due gets done."""
+        return self._send(c.Tick)
+
+    def permit_close(self, symbol: str) -> Decision:
+        """Ask for the order of a close that is under way. Report fresh prices and cash first."""
+        return self._send(c.Closing, symbol=symbol)
+
+    def report_facts(
+        self, facts: Mapping[str, Mapping[str, Numeric]], *, time: datetime | None = None
+    ) -> Decision:
+        """Numbers or words by symbol and name. It needs a key in the role `data`."""
+        return self._send(c.Facts, facts=facts, time=time)
 
     # Research
 
@@ -381,12 +491,12 @@ class Account:
     def feed(self) -> views.Feed:
         return self._read(q.ReadFeed)
 
-    def permit(self, entry: int) -> views.Permit:
-        """The admission at a position, with the gate's signature verified."""
+    def permit(self, entry: int, *, order: str | None = None) -> views.Permit:
+        """An entry's admission, or that of one `order` in it, with the gate's signature checked."""
         line = self._read(q.ReadPermit, entry=entry)
         if line is None:
             raise InputError(f"entry {entry} admits no order: take the position from the feed")
-        return verify_permit(line, entry, self.id, self._link.gate_key())
+        return verify_permit(line, entry, self.id, self._link.gate_key(), order)
 
     def task(self, task: str) -> views.TaskView:
         for view in self._read(q.ReadTasks, task=task):
@@ -437,6 +547,9 @@ class Account:
     def checkpoint(self) -> str:
         """The gate's signed word on the log's size and head, as the text of a file to keep."""
         return envelopes.to_dsse(self._read(q.ReadCheckpoint), checkpoints.CHECKPOINT) + "\n"
+
+    def _with_lifts(self, body: c.Resume) -> c.Resume:
+        return body.model_copy(update={"lifts": self.lifts(body.only)})
 
     def _key_of(self, name: str) -> str:
         matrix = self.matrix()

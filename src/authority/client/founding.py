@@ -9,6 +9,7 @@ from pathlib import Path
 from authority.client.account import VALIDITY, Account, Numeric
 from authority.client.link import LocalLink
 from authority.core.format.commands import Enroll, Found, Statement
+from authority.core.format.editions import FIRST, LATEST
 from authority.core.format.entry import Envelope
 from authority.errors import InputError, describe
 from authority.gate import folder as layout
@@ -23,15 +24,26 @@ _FOUNDING_ROLES: tuple[Role, ...] = ("agent", "worker", "venue", "auditor")
 
 
 def found_account(
-    store: Store, text: str, cast: Mapping[str, tuple[Role, Key]], gate_key: Key, now: datetime
+    store: Store,
+    text: str,
+    cast: Mapping[str, tuple[Role, Key]],
+    gate_key: Key,
+    now: datetime,
+    rules: int = LATEST,
 ) -> str:
     """Write the first entry, signed by every owner of the cast, and give the account's id."""
-    mandate = compile_mandate(text)
+    mandate = compile_mandate(text, rules=rules)
     try:
         members = tuple(
             Enroll(name=n, role=role, key=key.public) for n, (role, key) in cast.items()
         )
-        body = Found(gate=gate_key.public, members=members, text=text, mandate=mandate)
+        body = Found(
+            gate=gate_key.public,
+            members=members,
+            text=text,
+            mandate=mandate,
+            rules=rules if rules > FIRST else None,
+        )
     except ValueError as error:
         raise InputError(describe(error)) from None
     stored = body.signed_form()

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from authority.core.format.commands import Amend, Body, Command, Revoke, Rotate
+from authority.core.format.editions import FIRST, LATEST
 from authority.core.format.entry import Envelope
 from authority.core.verdict import Refusal
 from authority.errors import InputError
@@ -50,8 +51,9 @@ def review(envelope: Envelope) -> tuple[Command, Body]:
     body = command.body
     if body is None:
         raise InputError(f"the command is malformed: {command.fault}")
-    if isinstance(body, Amend) and (fault := miscompiled(body)):
-        raise InputError(fault)
+    # A file does not say which edition its account follows.
+    if isinstance(body, Amend) and all(miscompiled(body, n) for n in range(LATEST, FIRST - 1, -1)):
+        raise InputError(miscompiled(body, LATEST))
     if (isinstance(body, Revoke) and not body.key) or (
         isinstance(body, Rotate) and not body.replaces
     ):

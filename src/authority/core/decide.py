@@ -3,28 +3,37 @@
 1. `screen`: signature, command.expired and repeats. None of these is logged.
 2. duplicate, authority, quorum, and a malformed body.
 3. The rules of the command's own kind.
+
+Around steps 2 and 3, `consequences` adds what was due before the command and what follows from it.
 """
 
 from datetime import datetime
 from typing import NamedTuple
 
+from authority.core import consequences
 from authority.core.charter import governance
 from authority.core.charter.roster import Member
 from authority.core.format import commands as c
 from authority.core.format import events as e
+from authority.core.format.editions import LATEST, upgrade_first
+from authority.core.format.entry import Moment
 from authority.core.format.records import Sorting
 from authority.core.research import acceptance, evidence, proposals
 from authority.core.state import State
-from authority.core.trading import amendments, orders, reports
+from authority.core.trading import adjustments, amendments, closes, exits, orders, reports, vetoes
 from authority.core.verdict import Refusal, Verdict, accepted
+from mandate.editions import beyond
 
 
 class Inputs(NamedTuple):
     """What the shell works out for `decide`, which runs neither sorter nor compiler."""
 
     sorting: Sorting | None
-    # Why an amendment's text does not compile to its controls. Empty if it does.
+    # Why an amendment's text does not compile to its controls, or a mandate would not after an
+    # upgrade. Empty if it does.
     miscompiled: str
+    # The gate's clock, if that is behind the log's time.
+    clock: datetime | None = None
 
 
 def screen(
@@ -37,7 +46,7 @@ def screen(
         names.append(state.short_of_quorum(command.id, (signer.name for signer in signers)))
     for name in names:
         for signer in signers:
-            first = state.first_answer(signer.key, name)
+            first = state.first_answer(signer, name)
             if first and first[1] == command.content:
                 return signers, first[0]
     return signers, None
@@ -46,18 +55,38 @@ def screen(
 def decide(
     state: State, command: c.Command, signers: tuple[Member, ...], now: datetime, inputs: Inputs
 ) -> Verdict:
-    """Steps 2 and 3, for a command that `screen` has let through."""
-    try:
-        _check_ids(state, command, signers)
-        governance.check_signers(state.charter, command, signers, now)
-        return state.exactly(_by_kind, state, command, signers, now, inputs)
-    except Refusal as refusal:
-        return Verdict("refused", (refusal.violation,), None, refusal.events)
+    """Steps 2 and 3, for a command that `screen` has let through, read `under` the edition.
+
+    It raises a Refusal only for what the account's edition could not log.
+    """
+
+    def answer(state: State) -> Verdict:
+        try:
+            _check_ids(state, command, signers)
+            governance.check_signers(state.charter, command, signers, now)
+            return _by_kind(state, command, signers, now, inputs)
+        except Refusal as refusal:
+            if c.BODIES[command.kind].first_edition > state.charter.edition:
+                raise
+            return Verdict("refused", (refusal.violation,), None, refusal.events)
+
+    moment = Moment(state.position + 1, now, (signers[0].name,), inputs.clock)
+    return state.exactly(consequences.with_consequences, state, command, moment, answer)
 
 
-def check(state: State, sender: Member, order: c.Order, now: datetime) -> Verdict:
+def check(
+    state: State, sender: Member, order: c.Order, now: datetime, clock: datetime | None = None
+) -> Verdict:
     """The same steps for an order that is only asked about, and so needs no signed command."""
+    if now >= state.deadline or clock:
+        state = state.exactly(consequences.as_of, state, now, clock)
     try:
+        if (edition := state.charter.edition) < LATEST and (
+            order.notional or order.trail or order.reduce_only or order.time_in_force != "gtc"
+        ):
+            need = beyond(edition, order, as_given=False)
+            assert need is not None
+            raise Refusal("invalid", upgrade_first(need.what, need.edition, edition))
         if order.id is not None:
             orders.check_unused(state, sender, order.id)
         return state.exactly(orders.place, state, sender, order, None, now)
@@ -67,7 +96,7 @@ def check(state: State, sender: Member, order: c.Order, now: datetime) -> Verdic
 
 def _check_ids(state: State, command: c.Command, signers: tuple[Member, ...]) -> None:
     for signer in signers:
-        if state.first_answer(signer.key, command.id):
+        if state.first_answer(signer, command.id):
             raise Refusal(
                 "duplicate",
                 f"The id {command.id} has been used for another command. Choose a new one.",
@@ -132,18 +161,38 @@ def _by_kind(
         case c.Dismiss():
             filed = proposals.open_proposal(state, body.proposal)
             return accepted(e.ProposalClosed(proposal=filed.id, adopted=False))
+        case c.Tick():
+            return accepted()
+        case c.Protect():
+            return exits.protect(state, sender, body, now)
+        case c.Close():
+            return closes.close(state, sender, body, now)
+        case c.Closing():
+            return closes.permit(state, body, now)
+        case c.Armed():
+            return reports.armed(state, body)
+        case c.Split():
+            return adjustments.split(state, body, now)
+        case c.Income():
+            return adjustments.income(state, body, now)
+        case c.Correct():
+            return adjustments.correct(state, body)
+        case c.Listing():
+            return reports.listing(state, body)
+        case c.Connect():
+            return reports.connect(state, body)
+        case c.Facts():
+            return reports.facts(state, body, now)
         case c.Approve():
-            return orders.approve(state, signers, body, now)
+            return vetoes.approve(state, signers, body, now)
+        case c.Reject():
+            return vetoes.reject(state, body, now)
         case c.Halt():
-            return orders.halt(state, body)
+            return vetoes.halt(state, sender, body)
         case c.Resume():
-            if body.stop != (stop := state.stop(now)):
-                raise Refusal(
-                    "stale",
-                    f"The latest halt or trip is number {stop}, not {body.stop}."
-                    " Look at it and sign a new resume.",
-                )
-            return accepted(e.Resumed())
+            return vetoes.resume(state, body, now)
+        case c.Upgrade():
+            return amendments.upgrade(state, command, inputs.miscompiled, now)
         case c.Amend():
             return amendments.amend(state, command, body, inputs.miscompiled, now)
     return accepted(*governance.authorise(state.charter, command, now))

@@ -4,56 +4,65 @@ import hashlib
 from collections.abc import Iterable
 from contextvars import Context
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from decimal import Decimal, setcontext
-from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
 
-from authority.core.book.archive import Archive
+from authority.core.book.alarms import CloseUnderWay, Trip
+from authority.core.book.archive import Archive, Overlay
 from authority.core.book.book import Book
+from authority.core.book.calendar import LONG_AGO
 from authority.core.book.history import History
-from authority.core.book.holding import BookOrder
-from authority.core.book.watermarks import Losses
-from authority.core.charter.roster import Charter
-from authority.core.format.commands import Order, Replace
+from authority.core.book.orders import BookOrder, Shared
+from authority.core.book.tracks import Track
+from authority.core.charter.roster import Charter, Member, Version
+from authority.core.controls.rulebook import Rulebook
+from authority.core.format.commands import Close, Order, Protect, Replace
 from authority.core.format.entry import NO_HASH
+from authority.core.format.events import Connected, Warned
 from authority.core.format.values import EXIT_SUFFIX, HaltLevel
 from mandate.numbers import ARITHMETIC
-
-if TYPE_CHECKING:
-    from authority.core.controls.rulebook import Rulebook
-
-HOLD = timedelta(minutes=15)
 
 _BOOK_ORDER = TypeAdapter(BookOrder)
 
 
 @dataclass(frozen=True, slots=True)
 class HeldOrder:
-    """An order or a replacement that waits for an owner. An approval names its `hash`."""
+    """What waits for an owner. An approval names its `hash`."""
 
     id: str
     sender: str
-    terms: Order | Replace
+    terms: Order | Replace | Protect | Close
     value: Decimal
     entry: int
     hash: str
     lapses: datetime
 
 
-@dataclass(slots=True)
-class Standing:
+@dataclass
+class Standing(Shared):
     """The small facts of an account that are neither charter nor book."""
 
     halt: HaltLevel | None = None
+    halt_reason: str = ""
+    halted_by: str | None = None
     # The number of the latest halt or trip, which a resume must name.
     stop: int = 0
-    trips: tuple[str, ...] = ()
-    losses: Losses = field(default_factory=Losses)
+    # The version of the mandate that tracks, trips and warnings belong to.
+    version: int = 1
+    tracks: dict[str, Track] = field(default_factory=dict)
+    trips: dict[str, Trip] = field(default_factory=dict)
+    # Edition 1 has no event for a trip. These are the ones that `stop` has counted.
+    counted_trips: tuple[str, ...] = ()
+    warnings: dict[str, Warned] = field(default_factory=dict)
+    closes: dict[str, CloseUnderWay] = field(default_factory=dict)
     held: dict[str, HeldOrder] = field(default_factory=dict)
     # When each instrument was last refused for lack of a price, oldest first.
     wanted: dict[str, datetime] = field(default_factory=dict)
+    agent_time: datetime | None = None
+    venue_time: datetime | None = None
+    venue: Connected | None = None
     incidents: int = 0
     open_proposals: int = 0
 
@@ -61,8 +70,13 @@ class Standing:
         """Its entry's position, unless the stop before it has that number."""
         return max(position, self.stop + 1)
 
+    def fork(self) -> "Standing":
+        tracks = {name: t.but(marks=t.marks.copy()) for name, t in self.tracks.items()}
+        copies = {name: part.copy() for name, part in vars(self).items() if type(part) is dict}
+        return self.but(**copies | {"tracks": tracks})
 
-class State:
+
+class State(Shared):
     def __init__(self, charter: Charter, time: datetime, archive: Archive) -> None:
         self.charter = charter
         self.position = 0
@@ -70,20 +84,50 @@ class State:
         self.time = time
         self.archive = archive
         self.standing = Standing()
-        self.book = Book(charter.permanent.mandate)
-        self.history = History(archive, charter.permanent.mandate)
+        self.book = Book(charter.permanent.mandate, charter.edition)
+        self.history = History(archive, self.book, time)
         # `exactly(function, *arguments)` calls it in our decimal context, whatever the caller's is.
         self.exactly = Context().run
         self.exactly(setcontext, ARITHMETIC.copy())
-        # Derived from the above on first use, by mandate version.
+        # The rest is derived from the above on first use.
         self.rulebooks: dict[int, Rulebook] = {}
+        # Nothing becomes due before this. It may be too early, and is never too late.
+        self.deadline = LONG_AGO
+        # A fork that has done what is due, for reads until the next entry.
+        self.ahead: State | None = None
+        # In a fork: the gate's clock, while that is behind the log's time.
+        self.clock: datetime | None = None
+
+    def fork(self) -> "State":
+        """A state that can be changed without changing this one, until this one changes.
+
+        It shares all that it has not changed, the charter included, so it costs little.
+        """
+        archive, book = Overlay(self.archive), self.book.fork()
+        history = History(archive, book, self.time, self.history)
+        standing = self.standing.fork()
+        return self.but(
+            archive=archive, book=book, history=history, standing=standing, rulebooks={}, ahead=None
+        )
 
     def follow_mandate(self) -> None:
         """Rebuild what depends on the mandate. A temporary one cannot change the book."""
-        mandate = self.charter.permanent.mandate
-        self.book = self.book.under(mandate)
-        self.history = History(self.archive, mandate)
+        self.book = self.book.under(self.charter.permanent.mandate, self.charter.edition)
+        self.history = History(self.archive, self.book, self.time)
         self.rulebooks = {}
+
+    def expect(self, deadline: datetime | None, start: datetime | None) -> None:
+        """Something falls due at a `deadline`, or begins to age at a `start`."""
+        if start is not None and (age := self.enforced.lines.shortest_age) is not None:
+            self.deadline = min(self.deadline, start + age)
+        if deadline is not None:
+            self.deadline = min(self.deadline, deadline)
+
+    @property
+    def enforced(self) -> Version:
+        """The version in force as of the latest entry."""
+        latest = self.charter.latest
+        return latest if latest.number == self.standing.version else self.charter.permanent
 
     def order(self, order_id: str) -> BookOrder | None:
         """An order that is open, or a copy of one that once was open or held."""
@@ -117,24 +161,13 @@ class State:
         held = self.standing.held.get(order_id)
         return held if held and now < held.lapses else None
 
-    def trips(self, now: datetime) -> tuple[str, ...]:
-        """With its window's end in the name, a trip of the next day is a new trip."""
-        tripped = self.standing.losses.tripped(self.charter.in_force(now).mandate, now)
-        return tuple(f"{name} {measure.end}" for name, measure in tripped.items())
-
-    def stop(self, now: datetime) -> int:
-        """The number of the latest halt or trip, even one that came as a mandate lapsed."""
-        standing = self.standing
-        noted = all(trip in standing.trips for trip in self.trips(now))
-        return standing.stop if noted else standing.next_stop(self.position)
-
-    def first_answer(self, key: str, command_id: str) -> tuple[int, str] | None:
+    def first_answer(self, signer: Member, command_id: str) -> tuple[int, str] | None:
         """The position and content of the command that used up this signer's id."""
-        stored = self.archive.get(f"{key[:16]}/{command_id}")
-        if stored is None:
-            return None
-        position, content = stored.split()
-        return int(position), content
+        for key in self.charter.id_keys(signer):
+            if stored := self.archive.get(f"{key[:16]}/{command_id}"):
+                position, content = stored.split()
+                return int(position), content
+        return None
 
     def short_of_quorum(self, command_id: str, signers: Iterable[str]) -> str:
         """What a `quorum` refusal uses up in place of the id: these signers' try at it, until

@@ -22,6 +22,10 @@ class Verdict(NamedTuple):
     violations: tuple[Violation, ...] = ()
     fit: Decimal | None = None
     events: tuple[Event, ...] = ()
+    # What an order in money came to.
+    quantity: Decimal | None = None
+    # How many of the events the time had made due before the command.
+    due: int = 0
 
 
 def accepted(*events: Event) -> Verdict:

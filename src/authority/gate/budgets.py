@@ -19,7 +19,11 @@ DAILY_BYTES = 256 << 20
 # Prices of a thousand symbols, every second of the day.
 VENUE_DAILY_BYTES = 4 << 30
 # What stops an account, and what its book would be wrong without.
-_SPARED = {"owner": ("halt", "revoke"), "guardian": ("halt",), "venue": ("fill", "closed")}
+_SPARED = {
+    "owner": ("halt", "close", "revoke"),
+    "guardian": ("halt", "close"),
+    "venue": ("fill", "closed", "tick", "closing", "sending"),
+}
 
 
 class _Saved(Frozen):

@@ -10,16 +10,17 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from authority.core import decide
 from authority.core.charter import governance, matrix
 from authority.core.charter.matrix import Permission
-from authority.core.charter.roster import KINDS, Charter, Member
-from authority.core.format.commands import BODIES, Command, Order
-from authority.core.format.entry import FORMAT, NO_HASH, RULES_VERSION, Entry, Envelope
+from authority.core.charter.roster import KINDS, Charter, Member, edition_after
+from authority.core.format.commands import BODIES, Command, Order, Upgrade
+from authority.core.format.editions import TRUE_AGES
+from authority.core.format.entry import NO_HASH, Entry, Envelope
 from authority.core.format.events import Admitted, ReplacementAdmitted, Rotated
 from authority.core.format.values import GATE
 from authority.core.reads import answering, queries, redaction
@@ -50,6 +51,8 @@ Keyring = Callable[[str], Key]
 
 _PASSES = Decision("accepted")
 _BUSY_SECONDS = 10
+# Two gates' clocks may differ by this much without either being wrong.
+_SKEW = timedelta(seconds=2)
 _BUSY = "the account is too busy to take this command: nothing was written, so send it again"
 
 
@@ -74,7 +77,7 @@ def found(store: Store, founding: Envelope, key: Key, now: datetime) -> str:
         charter, events = governance.found(account, command, now)
     except Refusal as refusal:
         raise InputError(f"cannot found the account: {refusal.violation.message}") from None
-    if fault := gather(command.body, "").miscompiled:
+    if fault := gather(command.body, charter).miscompiled:
         raise InputError(f"cannot found the account: {fault}")
     if charter.gate_key != key.public:
         raise InputError("cannot found the account: its owners signed for another gate key")
@@ -155,19 +158,24 @@ class Gate:
         try:
             for signature in envelope.signatures:
                 self._member(signature.keyid)
-            command = envelopes.authenticate(envelope)
-            inputs = self._inputs(command)
+            signed = envelopes.authenticate(envelope)
         except Refusal as refusal:
             return Decision("refused", (refusal.violation,))
+        prepared = self._prepared(signed)
         if not self._writing.acquire(timeout=_BUSY_SECONDS):
             raise UnavailableError(_BUSY)
         try:
             with self._store.turn():
                 deadline = time.monotonic() + _BUSY_SECONDS
-                while (decision := self._attempt(envelope, command, inputs)) is None:
+                while True:
+                    self.catch_up()
+                    if prepared.is_outdated(self.charter()):
+                        prepared = self._prepared(signed)
+                    decision = self._attempt(envelope, prepared.command, prepared.inputs)
+                    if decision is not None:
+                        return decision
                     if time.monotonic() > deadline:
                         raise UnavailableError(_BUSY)
-                return decision
         finally:
             self._writing.release()
 
@@ -212,20 +220,22 @@ class Gate:
             raise governance.stranger(self.charter(), key)
         return member
 
-    def _inputs(self, command: Command) -> decide.Inputs:
+    def _prepared(self, signed: Command) -> "_Prepared":
         """Compiling and sorting take time, so they come before any lock. Only an owner's text is
         worth compiling.
         """
-        role = self._member(command.keys[0]).role
-        if BODIES[command.kind].needs[0] == "amend" and role != "owner" and len(command.keys) == 1:
-            return NO_INPUTS
-        return gather(command.body, self.charter().permanent.mandate.currency)
+        charter = self.charter()
+        edition, version = charter.edition, charter.latest.number
+        command, sender = signed.under(edition), charter.by_key.get(signed.keys[0])
+        by_owner = len(command.keys) > 1 or (sender is not None and sender.role == "owner")
+        worthless = BODIES[command.kind].needs[0] == "amend" and not by_owner
+        inputs = NO_INPUTS if worthless else gather(command.body, charter)
+        return _Prepared(command, inputs, edition, version)
 
     def _attempt(
         self, envelope: Envelope, command: Command, inputs: decide.Inputs
     ) -> Decision | None:
         """None if another process took the position first."""
-        self.catch_up()
         clock = self._clock()
 
         def decided(state: State) -> tuple[Entry | int, Member, Charter]:
@@ -233,9 +243,10 @@ class Gate:
             signers, first = decide.screen(state, command, now)
             if first is not None:
                 return first, signers[0], state.charter
-            verdict = decide.decide(state, command, signers, now, inputs)
+            given = inputs._replace(clock=clock) if _lags(clock, state) else inputs
+            verdict = decide.decide(state, command, signers, now, given)
             place = (state.position + 1, state.head, state.charter, now)
-            entry = _entry(*place, envelope, command, signers, inputs, verdict)
+            entry = _entry(*place, envelope, command, signers, given, verdict)
             self._ledger.budgets.require(entry, signers[0])
             return entry, signers[0], state.charter
 
@@ -276,6 +287,7 @@ class Gate:
         return line
 
     def _answer(self, key: str, query: queries.Query[Any], now: datetime, state: State) -> object:
+        clock = now if _lags(now, state) else None
         now, charter = max(now, state.time), state.charter
         if key not in charter.by_key:
             raise governance.stranger(charter, key)
@@ -297,7 +309,24 @@ class Gate:
                 line = self._stored(charter, query.entry)
                 admits = (isinstance(e, Admitted | ReplacementAdmitted) for e in line.entry.events)
                 return line.raw.decode() if any(admits) else None
-        return answering.answer(state, reader, query, now)
+        return answering.answer(state, reader, query, now, clock)
+
+
+class _Prepared(NamedTuple):
+    """A command as one edition reads it, with what was worked out for it."""
+
+    command: Command
+    inputs: decide.Inputs
+    edition: int
+    version: int
+
+    def is_outdated(self, charter: Charter) -> bool:
+        amended = self.command.kind == Upgrade.kind and self.version != charter.latest.number
+        return amended or self.edition != charter.edition
+
+
+def _lags(clock: datetime, state: State) -> bool:
+    return state.time - clock > _SKEW and state.charter.edition >= TRUE_AGES
 
 
 def _check(key: str, order: Order, now: datetime, state: State) -> Decision:
@@ -305,10 +334,11 @@ def _check(key: str, order: Order, now: datetime, state: State) -> Decision:
     sender = charter.by_key.get(key)
     if sender is None:
         return Decision("refused", (governance.stranger(charter, key).violation,))
+    clock = None
     if now < state.time:
-        now = state.time
-    verdict = decide.check(state, sender, order, now)
-    if order.id is None and not verdict.violations:
+        now, clock = state.time, now if _lags(now, state) else None
+    verdict = decide.check(state, sender, order, now, clock)
+    if order.id is None and not (verdict.violations or verdict.quantity):
         return _PASSES
     return redaction.to_order(verdict, charter.in_force(now).powers[sender.role], order.id)
 
@@ -332,13 +362,14 @@ def _entry(
     inputs: decide.Inputs,
     verdict: Verdict,
 ) -> Entry:
+    edition = edition_after(charter, verdict.events)
     return Entry(
-        format=FORMAT,
+        format=edition,
         position=position,
         previous=previous,
         basis=charter.basis,
         time=now,
-        rules=RULES_VERSION,
+        rules=edition,
         tzdata=TZDATA_VERSION,
         kind=command.kind,
         id=command.id,
@@ -350,4 +381,7 @@ def _entry(
         violations=verdict.violations,
         fit=verdict.fit,
         events=verdict.events,
+        due=verdict.due,
+        clock=inputs.clock,
+        quantity=verdict.quantity,
     )

@@ -15,8 +15,9 @@ from typing import Annotated
 from pydantic import Field
 
 from authority.core.book.archive import Archive
-from authority.core.book.holding import BookOrder
-from authority.core.format.entry import NO_HASH, RULES_VERSION
+from authority.core.book.holding import Holding
+from authority.core.book.orders import BookOrder
+from authority.core.format.entry import NO_HASH
 from authority.core.state import Standing, State
 from authority.errors import DamagedLogError, describe
 from authority.log import chain, lines
@@ -25,7 +26,10 @@ from authority.store.streams import Store
 from mandate.controls import Frozen
 from mandate.numbers import ARITHMETIC
 
-SNAPSHOT = "application/vnd.mandate-authority.snapshot.v1+json"
+SNAPSHOT = "application/vnd.mandate-authority.snapshot.v2+json"
+# The state's shape is no stored format. A release keeps to snapshots of its own shape, in streams
+# of their own, and replays a log that has none.
+_SHAPE = 2
 INTERVAL = 1000
 
 _TRIES = 3
@@ -38,7 +42,6 @@ class DamagedSnapshotError(Exception):
 
 
 class _Snapshot(Frozen):
-    rules: int
     position: _Position
     head: str
     lineage: tuple[_Position, ...]
@@ -46,11 +49,14 @@ class _Snapshot(Frozen):
     cash: Decimal
     statement_time: datetime | None
     moved_time: datetime | None
-    # Symbol, position, mark and its time.
-    holdings: list[tuple[str, Decimal, Decimal | None, datetime | None]]
+    holdings: list[Holding]
     orders: list[BookOrder]
     # The position and hash of each page's last chunk.
     pages: dict[str, tuple[int, str]]
+
+
+def stream_of(account: str) -> str:
+    return f"{account}.{_SHAPE}"
 
 
 class Snapshots:
@@ -59,12 +65,13 @@ class Snapshots:
     def __init__(self, store: Store, account: str) -> None:
         self._store = store
         self._account = account
+        self._stream = stream_of(account)
         self._position = 0
         self._pages: dict[str, tuple[int, str]] = {}
 
     def load(self) -> State | None:
         """The state at the latest good snapshot."""
-        for position, raw in self._store.saved(self._account, _TRIES).items():
+        for position, raw in self._store.saved(self._stream, _TRIES).items():
             try:
                 return self._restore(raw)
             except (ValueError, DamagedLogError) as error:
@@ -84,11 +91,10 @@ class Snapshots:
         for name, added in state.archive.unsaved.items():
             before, digest = pages.get(name, (0, NO_HASH))
             chunk = f"{before} {digest}\n".encode() + added
-            parts[f"{self._account}/{name}"] = chunk
+            parts[f"{self._stream}/{name}"] = chunk
             pages[name] = (state.position, hashlib.sha256(chunk).hexdigest())
         book = state.book
         snapshot = _Snapshot(
-            rules=RULES_VERSION,
             position=state.position,
             head=state.head,
             lineage=tuple(state.charter.entries),
@@ -96,20 +102,18 @@ class Snapshots:
             cash=book.cash,
             statement_time=book.statement_time,
             moved_time=book.moved_time,
-            holdings=[(s, h.position, h.mark, h.mark_time) for s, h in book.holdings.items()],
+            holdings=list(book.holdings.values()),
             orders=list(book.orders.values()),
             pages=pages,
         )
-        parts[self._account] = lines.wrap(snapshot.model_dump_json().encode(), key, SNAPSHOT)
+        parts[self._stream] = lines.wrap(snapshot.model_dump_json().encode(), key, SNAPSHOT)
         if self._store.save(state.position, parts):
             self._pages = pages
             state.archive.saved(pages, self._read_page)
 
-    def _restore(self, raw: bytes) -> State | None:
+    def _restore(self, raw: bytes) -> State:
         body, key = lines.verified(raw, SNAPSHOT)
         snapshot = _Snapshot.model_validate_json(body)
-        if snapshot.rules != RULES_VERSION:
-            return None
         charter = chain.charter_of(map(self._line, snapshot.lineage), self._account)
         tied = self._line(snapshot.position)
         lines.check_signature(tied.raw, snapshot.position)
@@ -125,11 +129,7 @@ class Snapshots:
         book.cash, book.statement_time = snapshot.cash, snapshot.statement_time
         book.moved_time = snapshot.moved_time
         with localcontext(ARITHMETIC):
-            for holding in snapshot.holdings:
-                book.restore(*holding)
-            for order in snapshot.orders:
-                book.restore_order(order)
-            book.take_equity()
+            book.restore(snapshot.holdings, snapshot.orders)
         return state
 
     def _line(self, position: int) -> lines.Line:
@@ -140,7 +140,7 @@ class Snapshots:
         raise ValueError(f"it names entry {position}, which the log does not have")
 
     def _read_page(self, name: str) -> bytes:
-        stored = self._store.saved(f"{self._account}/{name}")
+        stored = self._store.saved(f"{self._stream}/{name}")
         position, digest = self._pages[name]
         chunks = []
         while position:

@@ -4,7 +4,7 @@
 2. Each later entry has the next position, the hashes of the entry before and of the last change of
    authority, and a time that does not go back.
 3. A change of roster or mandate is verified against the owners' signatures.
-4. Each line names the gate's key of that moment.
+4. Each line names the gate's key of that moment, and the charter's edition of the rules.
 
 Verifying the gate's signature is the caller's part: the last line's covers all before it.
 """
@@ -53,7 +53,7 @@ def follow(state: State, line: Line, command: Command | None = None) -> None:
         raise _unauthorised(entry, refusal) from None
     except (LookupError, ArithmeticError, ValueError):
         raise DamagedLogError(entry.position, "its events do not fit the account") from None
-    _check_key(state.charter, line)
+    _check_charter(state.charter, line)
 
 
 def check_link(state: State, entry: Entry) -> None:
@@ -92,7 +92,7 @@ def charter_of(lineage: Iterable[Line], account: str) -> Charter:
             else:
                 command = authenticate(entry.command)
             amend_charter(charter, command, entry, line.hash)
-        _check_key(charter, line)
+        _check_charter(charter, line)
     if charter is None:
         raise DamagedLogError(1, "there is no entry")
     return charter
@@ -113,7 +113,14 @@ def _founded(line: Line, account: str | None) -> tuple[Charter, Command]:
     return charter, command
 
 
-def _check_key(charter: Charter, line: Line) -> None:
+def _check_charter(charter: Charter, line: Line) -> None:
+    entry = line.entry
+    if not entry.format == entry.rules == charter.edition:
+        raise DamagedLogError(
+            entry.position,
+            f"it claims rules {entry.rules} in format {entry.format}, and the owners signed for"
+            f" edition {charter.edition}",
+        )
     if line.key != charter.gate_key:
         raise DamagedLogError(line.entry.position, "it is not signed by this account's gate")
 

@@ -13,8 +13,9 @@ from dataclasses import dataclass
 
 from cryptography.exceptions import InvalidSignature
 
-from authority.core.format.entry import FORMAT, Entry
-from authority.errors import DamagedLogError, describe
+from authority.core.format.editions import LATEST
+from authority.core.format.entry import Entry
+from authority.errors import DamagedLogError, LaterEditionError, describe
 from authority.log.envelopes import pae
 from authority.log.keys import Key, verify
 
@@ -25,7 +26,7 @@ MAX_LINE_BYTES = 48 << 20
 _HEAD = b'{"entry":'
 _TAIL = re.compile(rb',"keyid":"([0-9a-f]{64})","sig":"([A-Za-z0-9+/]{85}[AQgw]==)"\}')
 _TAIL_BYTES = 173
-_FORMAT = re.compile(rb'\{"entry":\{"format":([0-9]{1,4}),')
+_EDITION = re.compile(rb'\{"entry":\{"format":([0-9]{1,4}),(?:.{0,300}?"rules":([0-9]{1,4}),)?')
 
 
 @dataclass(slots=True)
@@ -84,14 +85,18 @@ def parse(raw: bytes, position: int) -> Line:
         body, key, _ = unwrap(raw)
         entry = Entry.model_validate_json(body)
     except ValueError as error:
-        fault = describe(error)
-        if (stated := _FORMAT.match(raw)) and int(stated[1]) > FORMAT:
-            fault = (
-                f"it claims format {int(stated[1])}, and this release reads format {FORMAT}. If a"
-                " later release wrote it, upgrade mandate-authority"
-            )
-        raise DamagedLogError(position, fault) from None
+        if stated := _EDITION.match(raw):
+            _check_known(raw, position, max(map(int, stated.groups("0"))))
+        raise DamagedLogError(position, describe(error)) from None
+    _check_known(raw, position, entry.rules)
     return Line(raw, hash_of(raw), key, entry)
+
+
+def _check_known(raw: bytes, position: int, edition: int) -> None:
+    if edition > LATEST:
+        # A changed digit is damage, and no later release.
+        check_signature(raw, position)
+        raise LaterEditionError(position, edition, LATEST)
 
 
 def check_signature(raw: bytes, position: int) -> None:

@@ -7,7 +7,9 @@ from authority.errors import DamagedLogError
 from authority.log import envelopes, lines
 
 
-def verify_permit(text: str, position: int, account: str, gate_key: str) -> Permit:
+def verify_permit(
+    text: str, position: int, account: str, gate_key: str, order: str | None
+) -> Permit:
     raw = text.encode(errors="replace")
     lines.check_signature(raw, position)
     line = lines.parse(raw, position)
@@ -20,6 +22,6 @@ def verify_permit(text: str, position: int, account: str, gate_key: str) -> Perm
         belongs = False
     if belongs and entry.position == position and entry.outcome == "accepted":
         for event in entry.events:
-            if isinstance(event, Admitted | ReplacementAdmitted):
+            if isinstance(event, Admitted | ReplacementAdmitted) and order in (None, event.order):
                 return Permit(entry=position, hash=line.hash, time=entry.time, terms=event)
     raise DamagedLogError(position, "it is not the permit that was asked for")

@@ -8,7 +8,7 @@ from datetime import timedelta
 from typing import Any
 
 from authority.client.account import Account
-from authority.core.format.commands import Order
+from authority.core.reads import words as wording
 from authority.core.reads.views import MandateView, Status
 from authority.errors import UnavailableError
 from authority.research.blocks import Block, block
@@ -94,20 +94,11 @@ def _mandate_and_book(
 
 def _orders(status: Status) -> Iterator[Block]:
     for order in status.orders:
-        terms = f"{order.side} {plain(order.quantity)} {order.symbol}"
-        terms += f" limit {plain(order.limit)}" if order.limit else ""
-        terms += f" trigger {plain(order.trigger)}" if order.trigger else ""
         state = "cancel requested" if order.cancel_requested else "open"
-        filled = plain(order.filled)
+        terms, filled = wording.open_order(order), plain(order.filled)
         yield block("order", terms, id=order.id, sender=order.sender, status=state, filled=filled)
     for held in status.held:
-        if isinstance(held.terms, Order):
-            terms = f"{held.terms.side} {plain(held.terms.quantity)} {held.terms.symbol}"
-        else:
-            terms = f"replace {held.terms.order}"
-            terms += f" quantity {plain(held.terms.quantity)}" if held.terms.quantity else ""
-        terms += f" limit {plain(held.terms.limit)}" if held.terms.limit else ""
-        state = "held for an owner's approval"
+        terms, state = wording.terms(held.terms), "held for an owner's approval"
         yield block(
             "order", terms, id=held.id, sender=held.sender, status=state, lapses=held.lapses
         )

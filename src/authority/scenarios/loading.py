@@ -15,7 +15,8 @@ from authority.errors import InputError, describe
 from authority.scenarios.documents import documents
 from authority.scenarios.model import KINDS, READS, Expect, Scenario, Step
 from mandate import compile_mandate, read_text
-from mandate.roles import DEFAULT_POWERS, Role
+from mandate.editions import FIRST, LATEST
+from mandate.roles import Role
 from mandate.times import parse_duration, to_instant
 
 SUFFIXES = (".yaml", ".yml")
@@ -23,7 +24,10 @@ MAX_FILE_BYTES = 4 << 20
 STRANGER = "stranger"
 
 _START = "2026-03-09T14:00:00Z"
-_SCENARIO_KEYS = ("name", "mandate", "mandate_file", "start", "cast", "steps")
+_CAST: tuple[Role, ...] = ("owner", "agent", "worker", "venue", "auditor", "data")
+# Words of ours, which a file may have in any letter case.
+_KEYWORDS = ("side", "time_in_force", "level", "role", "kind", "only", "outcome")
+_SCENARIO_KEYS = ("name", "mandate", "mandate_file", "start", "cast", "rules", "steps")
 _STEP_KEYS = ("expect", "by", "at", "wait", "tamper", "reopen", "as")
 _NESTED_KEYS = {
     "claims": ("text", "symbol", "observed", "source", "quote", "occurrence"),
@@ -78,8 +82,9 @@ def _scenario(file: Path, document: Any) -> Scenario:
             mandate = _word(document["mandate"], "mandate")
         else:
             mandate = read_text(file.parent / _word(document["mandate_file"], "mandate_file"))
-        compile_mandate(mandate, name=document.get("mandate_file", "mandate"))
-        cast: dict[str, Role] = {role: role for role in DEFAULT_POWERS}
+        rules = _edition(document.get("rules", LATEST))
+        compile_mandate(mandate, name=document.get("mandate_file", "mandate"), rules=rules)
+        cast: dict[str, Role] = {role: role for role in _CAST if rules > FIRST or role != "data"}
         cast |= TypeAdapter(dict[Name, Role]).validate_python(document.get("cast") or {})
         if STRANGER in cast:
             raise ValueError(f"{STRANGER} is the key that nobody enrolled; choose another name")
@@ -92,7 +97,15 @@ def _scenario(file: Path, document: Any) -> Scenario:
             steps.append(_step(fields))
     if not any(step.expect.model_fields_set for step in steps):
         raise InputError(f"{file}:{line}: {name} expects nothing: give a step an `expect`")
-    return Scenario(name, file, line, mandate, start, cast, tuple(steps))
+    return Scenario(name, file, line, mandate, start, cast, tuple(steps), rules)
+
+
+def _edition(value: Any) -> int:
+    if str(value) not in map(str, range(FIRST, LATEST + 1)):
+        raise ValueError(
+            f"rules is an edition from {FIRST} to {LATEST}; leave it out for the latest"
+        )
+    return int(value)
 
 
 def _step(step: Any) -> Step:
@@ -130,12 +143,12 @@ def _step(step: Any) -> Step:
 def _fields(name: str, value: Any) -> dict[str, Any]:
     kind = KINDS[name]
     if kind.word and not isinstance(value, dict):
-        return {kind.word: _word(value, name)}
+        return {kind.word: _listed(kind.word, _word(value, name))}
     if kind.fields is None:
         _check_keys(value, value if isinstance(value, dict) else (), name)
         return {name: value}
     _check_keys(value, kind.fields.split(), name)
-    if kind.word:
+    if kind.word and name != "resume":
         _word(value.get(kind.word), kind.word)
     for field, keys in _NESTED_KEYS.items():
         nested = value.get(field)
@@ -146,8 +159,12 @@ def _fields(name: str, value: Any) -> dict[str, Any]:
 
 
 def _listed(key: str, value: Any) -> Any:
-    """A lone word where a list belongs is a list of one."""
+    """A lone word where a list belongs is a list of one, and our own words have no case."""
+    lists: tuple[str, ...]
     lists = ("evidence", "after", "of", "rules", "system_has", "system_lacks", "others_have")
+    lists += ("cancelling", "closing", "tripped", "warned")
+    if key in _KEYWORDS and isinstance(value, str):
+        return value.strip().lower()
     return [value] if key in lists and isinstance(value, str) else value
 
 

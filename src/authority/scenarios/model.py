@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from authority.core.format.values import Answer, Outcome
 from mandate.controls import Count, Frozen
+from mandate.editions import LATEST
 from mandate.numbers import Figure
 from mandate.roles import Role
 from mandate.symbols import Symbol
@@ -22,27 +23,38 @@ class Kind(NamedTuple):
 
 
 _ORDER = "id side quantity symbol limit trigger stop_loss take_profit evidence note"
+_ORDER += " reduce_only notional time_in_force trail"
 _DRAFT = Kind("worker", "task text claims sources", expects="claims proposals controls")
 
 KINDS = {
-    "order": Kind("agent", _ORDER, expects="fit"),
-    "check": Kind("agent", _ORDER, expects="fit"),
+    "order": Kind("agent", _ORDER, expects="fit quantity"),
+    "check": Kind("agent", _ORDER, expects="fit quantity"),
     "replace": Kind("agent", "order quantity limit", expects="fit"),
     "cancel": Kind("agent", "order", "order"),
+    "protect": Kind("agent", "symbol stop_loss take_profit trail"),
+    "close": Kind("agent", "symbol withdraw", "symbol"),
     "abstain": Kind("agent", "symbol reason"),
     "prices": Kind("venue", None),
-    "fill": Kind("venue", "id order symbol side quantity price fee time"),
+    "fill": Kind("venue", "id order close symbol side quantity price fee time"),
     "closed": Kind("venue", "order filled", "order"),
     "replaced": Kind("venue", "order rejected", "order"),
     "statement": Kind("venue", "cash positions time"),
     "transfer": Kind("venue", "amount time", "amount"),
+    "tick": Kind("venue", "when", "when"),
+    "closing": Kind("venue", "symbol", "symbol", "quantity"),
+    "split": Kind("venue", "symbol ratio time id"),
+    "income": Kind("venue", "amount symbol kind time id"),
+    "correct": Kind("venue", "fill quantity price fee"),
+    "facts": Kind("data", None),
+    "upgrade": Kind("owner", "edition", "edition"),
+    "reject": Kind("owner", "order", "order"),
     "amend": Kind("owner", "mandate reason base until"),
-    "halt": Kind("owner", "level", "level"),
-    "resume": Kind("owner", "reason", "reason"),
+    "halt": Kind("owner", "level close", "level"),
+    "resume": Kind("owner", "reason only", "reason"),
     "approve": Kind("owner", "order", "order"),
     "enroll": Kind("owner", "name role"),
     "revoke": Kind("owner", "name", "name"),
-    "resend": Kind("", "label", "label", "fit claims proposals controls"),
+    "resend": Kind("", "label", "label", "fit quantity claims proposals controls"),
     "dispatch": Kind("agent", "task turn symbol goal purpose to sources fresh attempts after"),
     "draft": _DRAFT,
     "submit": _DRAFT,
@@ -51,11 +63,20 @@ KINDS = {
     "summarise": Kind("agent", "of text"),
     "may": Kind("agent", "power", "power"),
     "state": Kind(
-        "", "when", "when", "ceiling version exposure positions cash equity incidents proposals"
+        "",
+        "when",
+        "when",
+        "ceiling version exposure positions cash equity incidents proposals"
+        " cancelling closing tripped warned stops",
     ),
     "context": Kind("agent", "when", "when", "system_has system_lacks others_have"),
 }
 READS = frozenset({"evidence", "may", "state", "context"})
+
+
+class ExpectedStop(Frozen):
+    quantity: Figure
+    price: Figure
 
 
 class Expect(Frozen):
@@ -64,6 +85,12 @@ class Expect(Frozen):
     outcome: Outcome = "accepted"
     rules: frozenset[str] = frozenset()
     fit: Figure | None = None
+    quantity: Figure | None = None
+    cancelling: frozenset[str] = frozenset()
+    closing: frozenset[Symbol] = frozenset()
+    tripped: frozenset[Count] = frozenset()
+    warned: frozenset[Count] = frozenset()
+    stops: dict[Symbol, ExpectedStop] | None = None
     claims: Count = 0
     proposals: Count = 0
     controls: tuple[str, ...] = ()
@@ -109,3 +136,4 @@ class Scenario:
     start: datetime
     cast: dict[str, Role]
     steps: tuple[Step, ...]
+    rules: int = LATEST

@@ -15,9 +15,9 @@ from authority.core.research import scores
 from authority.errors import InputError, NotPermittedError
 from authority.research import render_context
 from authority.scenarios.loading import located
-from authority.scenarios.model import READS, Scenario, Step
+from authority.scenarios.model import READS, ExpectedStop, Scenario, Step
 from authority.scenarios.stage import Stage
-from mandate.numbers import plain
+from mandate.numbers import plain, to_decimal
 
 _ACCEPTED: dict[str, Any] = {"outcome": "accepted", "rules": frozenset()}
 _REFUSED: dict[str, Any] = {"outcome": "refused", "rules": frozenset({"authority"})}
@@ -91,6 +91,7 @@ def _actual(stage: Stage, step: Step) -> dict[str, Any]:
         "outcome": decision.outcome,
         "rules": frozenset(decision.rules),
         "fit": decision.fit,
+        "quantity": decision.quantity or _asked(step, decision.outcome),
         "claims": decision.claims,
         "proposals": len(decision.proposals),
         "controls": tuple(control for control in decision.proposals if control),
@@ -117,7 +118,27 @@ def _read(stage: Stage, step: Step) -> dict[str, Any]:
     named = step.expect.positions or {}
     same = positions == {view.compiled.resolve(s): units for s, units in named.items() if units}
     # A temporary mandate lapses with no new version, so the count of versions stays.
-    return dict(status) | {"positions": named if same else positions, "version": view.latest}
+    resolve = view.compiled.resolve
+    closing, wanted = frozenset(close.symbol for close in status.closes), step.expect.closing
+    stops = {x.symbol: ExpectedStop(quantity=x.quantity, price=x.price) for x in status.stops}
+    same_stops = stops == {resolve(s): stop for s, stop in (step.expect.stops or {}).items()}
+    return dict(status) | {
+        "positions": named if same else positions,
+        "version": view.latest,
+        "cancelling": frozenset(
+            x.id for x in status.orders if x.cancel_requested and not x.closing
+        ),
+        "closing": wanted if closing == set(map(resolve, wanted)) else closing,
+        "tripped": frozenset(trip.line for trip in status.trips),
+        "warned": frozenset(warning.line for warning in status.warned),
+        "stops": step.expect.stops if same_stops else stops,
+    }
+
+
+def _asked(step: Step, outcome: str) -> Decimal | None:
+    """An order in units that passes has the quantity that it asked for."""
+    given = step.fields.get("quantity") if step.kind in ("order", "check") else None
+    return to_decimal(given) if given and outcome != "refused" else None
 
 
 def _evidence(stage: Stage, task: str) -> dict[str, Any]:
@@ -161,5 +182,8 @@ def _shown(value: object) -> str:
         case dict():
             return "{" + ", ".join(f"{key}: {_shown(item)}" for key, item in value.items()) + "}"
         case tuple() | frozenset():
-            return f"[{', '.join(value if isinstance(value, tuple) else sorted(value))}]"
+            items = value if isinstance(value, tuple) else sorted(value)
+            return f"[{', '.join(map(str, items))}]"
+        case ExpectedStop():
+            return _shown(dict(value))
     return str(value)

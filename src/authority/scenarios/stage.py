@@ -35,7 +35,9 @@ class Stage:
         self._store = open_sqlite(self._path, create=True, durable=False)
         cast = {name: (role, self._keys[name]) for name, role in scenario.cast.items()}
         try:
-            self.id = found_account(self._store, scenario.mandate, cast, self._gate_key, self._now)
+            self.id = found_account(
+                self._store, scenario.mandate, cast, self._gate_key, self._now, scenario.rules
+            )
             self._gate = self._open()
         except BaseException:
             self.close()
@@ -112,6 +114,17 @@ class Stage:
         match step.kind:
             case "order" | "fill":
                 fields.setdefault("id", made_up)
+            case "close" if str(fields["symbol"]) == "all":
+                fields["all"] = bool(fields.pop("symbol"))
+            case "upgrade":
+                fields["rules"] = fields.pop("edition")
+            case "tick":
+                if fields.pop("when") != "now":
+                    raise ValueError("write `tick: now`, and move the clock with at or wait")
+            case "income":
+                fields["source"] = fields.pop(
+                    "kind", "dividend" if "symbol" in fields else "interest"
+                )
             case "abstain":
                 fields.setdefault("reason", "No reason given")
             case "dispatch":
@@ -129,13 +142,15 @@ class Stage:
                 latest = self._gate.charter().latest.number
                 fields = {"text": text, "base": latest, "reason": "No reason given"} | fields
                 try:
-                    fields["mandate"] = compile_mandate(str(text or "")).model_dump(mode="json")
+                    compiled = compile_mandate(str(text or ""), rules=self._gate.charter().edition)
+                    fields["mandate"] = compiled.model_dump(mode="json")
                 except MandateError:
                     if step.expect.outcome != "refused":
                         raise
             case "resume":
+                fields.setdefault("reason", "No reason given")
                 fields["stop"] = self.observer().status().stop
-            case "approve":
+            case "approve" | "reject":
                 held = (h.hash for h in self.observer().status().held if h.id == fields["order"])
                 fields["hash"] = next(held, NO_HASH)
             case "enroll" if newcomer:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from authority.client import protocol
 from authority.client.protocol import Read, Rejection
 from authority.core.charter.roster import Charter, Member
-from authority.core.format.commands import Halt, Revoke
+from authority.core.format.commands import Close, Halt, Revoke
 from authority.core.format.entry import Envelope
 from authority.core.reads.queries import Identity, ReadLineage
 from authority.core.verdict import Refusal
@@ -32,8 +32,8 @@ _WORKER_SECONDS_A_REQUEST = 0.002
 _WORKER_CORES = 0.1
 STRANGER_RATE = 20
 _REPEAT_RATE = 2
-# What it takes an owner to connect and stop an account.
-_TO_STOP = frozenset({Identity.kind, ReadLineage.kind, Halt.kind, Revoke.kind})
+# What it takes an owner or a guardian to connect and stop an account.
+_TO_STOP = frozenset({Identity.kind, ReadLineage.kind, Halt.kind, Close.kind, Revoke.kind})
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ class Admission:
                 self._keys.spend(strangers, min(cost, STRANGER_RATE), STRANGER_RATE)
             return None
         request = hash((member.key, envelope.payload))
-        stops = member.role == "owner" and caller.kind in _TO_STOP
+        stops = member.role in ("owner", "guardian") and caller.kind in _TO_STOP
         purse = Purse(charter.account, member.key, stops, repeats=request in self._requests)
         _require(self._requests, request)
         _require(self._keys, purse)

@@ -62,7 +62,7 @@ class Statements:
                 self._due = feed.time + SECOND_LOOK
             return
         positions = {
-            symbol: {"quantity": held.quantity, "price": held.price}
+            symbol: {"quantity": held.quantity, "price": held.price or ZERO}
             for symbol, held in balances.positions.items()
         }
         self._book.booked(self._account.report_statement(balances.cash, positions, time=feed.time))

@@ -7,20 +7,17 @@ from decimal import localcontext
 from authority.audit.replay import Step
 from authority.audit.report.series import Series
 from authority.audit.summaries import summary
-from authority.core.book.holding import ZERO, Holding
+from authority.core.book.orders import ZERO
 from authority.core.charter.roster import Version
-from authority.core.controls.rulebook import rulebook_for
-from authority.core.controls.trial import Trial
+from authority.core.consequences import as_of
 from authority.core.format.commands import DRY_RUNS, Order
 from authority.core.format.events import Violation
+from authority.core.reads.gauges import account_ceiling
 from authority.core.state import State
-from mandate.controls import AccountCeiling
 from mandate.numbers import ARITHMETIC
 
 LISTED = 30
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-
-_NO_ORDER = Trial(Order.model_construct(side="buy"), ZERO, Holding("", ZERO), EPOCH)  # type: ignore[call-arg]
 
 
 class Survey:
@@ -64,7 +61,7 @@ class Survey:
         self._plot(state, entry.time, refused)
 
     def _plot(self, state: State, now: datetime, refused: float) -> None:
-        exposure = state.book.total.exposure
+        exposure = state.book.exposure
         self.peak = max(self.peak, exposure)
         values = (float(exposure), self._ceiling_at(state, now), refused)
         self.by_time.add((now - EPOCH) // timedelta.resolution, *values)
@@ -74,11 +71,6 @@ class Survey:
         version, equity = state.charter.in_force(now), state.book.equity
         if self._ceiling[0] != (version.number, equity):
             with localcontext(ARITHMETIC):
-                bounds = [
-                    float(rule.measure(_NO_ORDER)[1])
-                    for rule in rulebook_for(state, version).rules
-                    if isinstance(rule.control, AccountCeiling)
-                    and not (rule.needs_equity and equity is None)
-                ]
-            self._ceiling = (version.number, equity), min(bounds, default=None)
+                ceiling = account_ceiling(as_of(state, now), now)
+            self._ceiling = (version.number, equity), None if ceiling is None else float(ceiling)
         return self._ceiling[1]

@@ -102,3 +102,31 @@ class Archive:
         for line in self._page(page).split(b"\n")[:-1]:
             self._put_on_shelf(crc32(line.partition(b"\t")[0]) & _SHELF_MASK, line + b"\n")
         self._unread.remove(page)
+
+
+class Overlay(Archive):
+    """A fork's archive: it reads through to another, and keeps what it gains to itself."""
+
+    def __init__(self, source: Archive) -> None:
+        self._source = source
+        self._values: dict[str, list[str]] = {}
+        self._notes: dict[str, list[str]] = {}
+
+    def get(self, key: str) -> str | None:
+        return self._values[key][-1] if key in self._values else self._source.get(key)
+
+    def every(self, key: str) -> list[str]:
+        return self._source.every(key) + self._values.get(key, [])
+
+    def put(self, key: str, value: str) -> None:
+        self._values.setdefault(key, []).append(value)
+
+    def note(self, journal: str, line: str) -> None:
+        self._notes.setdefault(journal, []).append(line)
+
+    def journal(self, name: str) -> list[str]:
+        return self._source.journal(name) + self._notes.get(name, [])
+
+    def journals(self, prefix: str, first: str) -> list[str]:
+        own = (name for name in self._notes if name.startswith(prefix) and name >= prefix + first)
+        return sorted({*self._source.journals(prefix, first), *own})

@@ -5,135 +5,151 @@ amendment adds counts what came before it. A sum over a window is a difference o
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
-from datetime import UTC, date, datetime, time, timedelta
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Literal, NamedTuple
-from zoneinfo import ZoneInfo
 
 from authority.core.book.archive import Archive
-from authority.core.book.book import Total
-from authority.core.book.holding import ZERO
-from mandate.compiled import Mandate
+from authority.core.book.book import Book
+from authority.core.book.calendar import INSTANT, NEVER, Calendar
+from authority.core.book.groupings import EVERYTHING, WHOLE, Grouping
+from authority.core.book.orders import ZERO
 from mandate.controls import Period, Rolling
-from mandate.times import zone
 
-Window = Period | Rolling
-Journal = Literal["orders", "moves"]
+Journal = Literal["orders", "replacements", "moves"]
 
-_TICK = timedelta(microseconds=1)
 _PRUNE_AT = 4096
 
 
-class Move(NamedTuple):
-    """An admission (`amount` 1), a fill (`amount` is its value), or a transfer (no symbol)."""
+class Deed(NamedTuple):
+    """An admission (`amount` 1), a fill (`amount` is its value), or any other move."""
 
     time: datetime
     symbol: str
+    side: str
     amount: Decimal
     units: Decimal = ZERO
     cash: Decimal = ZERO
 
 
-def midnight(day: date, local: ZoneInfo) -> datetime:
-    """The first instant of a local day."""
-    return datetime.combine(day, time(), local).astimezone(UTC)
-
-
-def calendar_window(period: Period, now: datetime, local: ZoneInfo) -> tuple[datetime, datetime]:
-    """The start (included) and end (excluded) of the window that holds `now`."""
-    day = now.astimezone(local).date()
-    if now >= midnight(day + timedelta(days=1), local):
-        # Clocks that go back across midnight show the old date once more.
-        day += timedelta(days=1)
-    if period == "day":
-        first, after = day, day + timedelta(days=1)
-    elif period == "week":
-        first = day - timedelta(days=day.weekday())
-        after = first + timedelta(days=7)
-    else:
-        first = day.replace(day=1)
-        after = (first + timedelta(days=31)).replace(day=1)
-    return midnight(first, local), midnight(after, local)
+class Selection(NamedTuple):
+    journal: Journal
+    window: Period | Rolling
+    grouping: Grouping
+    side: str | None
 
 
 class Tally:
-    """The moves of one scope in one window."""
+    """The deeds of one selection, summed for each part of its scope."""
 
-    __slots__ = ("_calendar", "_local", "_reach", "_rolls", "_sums", "_times", "_window", "scope")
+    __slots__ = (
+        *("_bounds", "_dynamic", "_history", "_parts", "_reach", "_regroupings", "_selection"),
+    )
 
-    def __init__(self, window: Window, scope: Total, local: ZoneInfo) -> None:
-        self.scope = scope
-        self._window = window
-        self._local = local
-        self._rolls = not isinstance(window, str)
-        self._reach = (
-            timedelta(0) if isinstance(window, str) else timedelta(seconds=window.seconds) - _TICK
-        )
-        self._calendar = (datetime.max.replace(tzinfo=UTC),) * 2
-        # Each move's time plus the reach: in a rolling window, the last instant at which it counts.
-        self._times: list[datetime] = []
-        # One longer than `_times`: the sum of the moves before each.
-        self._sums = [ZERO]
+    def __init__(self, history: "History", selection: Selection) -> None:
+        self._history = history
+        self._selection = selection
+        window = selection.window
+        self._reach = None if isinstance(window, str) else timedelta(0, window.seconds) - INSTANT
+        self._bounds = (NEVER, NEVER)
+        self._dynamic = selection.grouping.is_dynamic
+        self._regroupings = history.book.regroupings
+        # Each deed's time, and the sum of the deeds before each, with one more sum at the end.
+        self._parts: dict[str, tuple[list[datetime], list[Decimal]]] = {}
 
     def start(self, now: datetime) -> datetime:
         """The first instant that counts."""
-        if self._rolls:
+        if self._reach is not None:
             return now - self._reach
-        start, end = self._calendar
+        start, end = self._bounds
         if not start <= now < end:
-            assert isinstance(self._window, str)
-            start, end = self._calendar = calendar_window(self._window, now, self._local)
+            assert isinstance(self._selection.window, str)
+            start, _ = self._bounds = self._history.calendar.window(self._selection.window, now)
         return start
 
-    def sum(self, now: datetime) -> Decimal:
-        sums = self._sums
-        return sums[-1] - sums[bisect_left(self._times, now if self._rolls else self.start(now))]
+    def sum(self, now: datetime, part: str = WHOLE) -> Decimal:
+        if self._dynamic and self._regroupings != self._history.book.regroupings:
+            # Membership is judged at each decision, so the past is sorted again.
+            self.read_journal()
+        found = self._parts.get(part)
+        if found is None:
+            return ZERO
+        times, sums = found
+        return sums[-1] - sums[bisect_left(times, self.start(now))]
 
-    def add(self, time: datetime, amount: Decimal, now: datetime) -> None:
-        times, sums = self._times, self._sums
-        time += self._reach
-        at = bisect_right(times, time)
-        times.insert(at, time)
-        sums[at + 1 :] = [before + amount for before in sums[at:]]
-        if len(times) % _PRUNE_AT == 0:
-            gone = bisect_left(times, self.start(now) + self._reach)
-            del times[:gone], sums[:gone]
+    def read_journal(self) -> None:
+        history = self._history
+        self._parts, self._regroupings = {}, history.book.regroupings
+        self.add(sorted(history.since(self._selection.journal, self.start(history.earliest))))
+
+    def take_over(self, other: "Tally") -> None:
+        self._regroupings = other._regroupings
+        self._parts = {part: (t.copy(), s.copy()) for part, (t, s) in other._parts.items()}
+
+    def add(self, deeds: Iterable[Deed]) -> None:
+        _, _, grouping, side = self._selection
+        book = self._history.book
+        for deed in deeds:
+            if not deed.amount or side not in (None, deed.side):
+                continue
+            part: str | None = WHOLE
+            if grouping is not EVERYTHING:
+                part = grouping.part(book.holdings.get(deed.symbol) or book.blank(deed.symbol))
+            if part is None:
+                continue
+            times, sums = self._parts.setdefault(part, ([], [ZERO]))
+            at = bisect_right(times, deed.time)
+            times.insert(at, deed.time)
+            sums[at + 1 :] = [before + deed.amount for before in sums[at:]]
+            if len(times) % _PRUNE_AT == 0:
+                gone = bisect_left(times, self.start(self._history.earliest))
+                del times[:gone], sums[:gone]
 
 
 class History:
     """The journals, and the tallies that the mandates in force have asked for."""
 
-    def __init__(self, archive: Archive, mandate: Mandate) -> None:
+    def __init__(
+        self, archive: Archive, book: Book, earliest: datetime, source: "History | None" = None
+    ) -> None:
+        """With a `source` it is a fork, which reads that one's tallies in place of the journals."""
+        self.book = book
+        self.calendar = Calendar.of(book.mandate)
+        # No tally is asked about a time before this.
+        self.earliest = earliest
         self._archive = archive
-        self._mandate = mandate
-        self._tallies: dict[Journal, dict[tuple[Window, Total], Tally]] = {
-            "orders": {},
-            "moves": {},
-        }
+        self._source = source
+        self._own: list[tuple[Journal, Deed]] = []
+        self._tallies: dict[Selection, Tally] = {}
 
-    def record(self, journal: Journal, move: Move, now: datetime) -> None:
-        time = move.time.isoformat()
-        line = f"{time} {move.symbol} {move.amount!s} {move.units!s} {move.cash!s}"
+    def record(self, journal: Journal, deed: Deed) -> None:
+        time = deed.time.isoformat()
+        line = f"{time} {deed.symbol} {deed.side} {deed.amount!s} {deed.units!s} {deed.cash!s}"
         self._archive.note(f"{journal}/{time[:10]}", line)
-        for tally in self._tallies[journal].values():
-            if move.symbol and tally.scope.covers(move.symbol):
-                tally.add(move.time, move.amount, now)
+        if self._source is not None:
+            self._own.append((journal, deed))
+        for selection, tally in self._tallies.items():
+            if selection.journal == journal:
+                tally.add((deed,))
 
-    def since(self, journal: Journal, start: datetime) -> Iterator[Move]:
+    def since(self, journal: Journal, start: datetime) -> Iterator[Deed]:
+        resolve = self.book.mandate.resolve
         for name in self._archive.journals(f"{journal}/", start.date().isoformat()):
             for line in self._archive.journal(name):
-                text, symbol, *figures = line.split(" ")
+                text, symbol, side, *figures = line.split(" ")
                 if (time := datetime.fromisoformat(text)) >= start:
-                    yield Move(time, self._mandate.resolve(symbol), *map(Decimal, figures))
+                    yield Deed(time, resolve(symbol), side, *map(Decimal, figures))
 
-    def tally(self, journal: Journal, window: Window, scope: Total, earliest: datetime) -> Tally:
-        """A tally that stays up to date, good for any time from `earliest` on."""
-        tally = self._tallies[journal].get((window, scope))
+    def tally(self, selection: Selection) -> Tally:
+        """A tally that stays up to date."""
+        tally = self._tallies.get(selection)
         if tally is None:
-            tally = Tally(window, scope, zone(self._mandate.timezone))
-            for move in sorted(self.since(journal, tally.start(earliest))):
-                if move.symbol and scope.covers(move.symbol):
-                    tally.add(move.time, move.amount, earliest)
-            self._tallies[journal][window, scope] = tally
+            tally = Tally(self, selection)
+            if self._source is None:
+                tally.read_journal()
+            else:
+                tally.take_over(self._source.tally(selection))
+                tally.add(deed for journal, deed in self._own if journal == selection.journal)
+            self._tallies[selection] = tally
         return tally

@@ -9,20 +9,29 @@ from datetime import datetime, timedelta
 from nacl.bindings import crypto_core_ed25519_is_valid_point
 
 from authority.core.charter import matrix
+from authority.core.charter.lines import Lines
 from authority.core.charter.roster import Charter, Member
 from authority.core.format.commands import (
     BODIES,
     Amend,
+    Approve,
+    Close,
     Command,
     Enroll,
     Found,
+    Halt,
+    Reject,
     Resume,
     Revoke,
     Rotate,
+    Upgrade,
 )
-from authority.core.format.events import Amended, Enrolled, Event, Revoked, Rotated
+from authority.core.format.editions import FIRST, LATEST, VETO, upgrade_first
+from authority.core.format.events import Amended, Enrolled, Event, Revoked, Rotated, Upgraded
 from authority.core.format.values import GATE
 from authority.core.verdict import Refusal
+from mandate.compiled import Mandate
+from mandate.roles import Power
 from mandate.times import instant_text
 
 MAX_VALIDITY = timedelta(days=31)
@@ -31,7 +40,13 @@ ONE_KEY_FROM_LOCKED = (
     " keep it apart."
 )
 
-_NEED_QUORUM = frozenset({Amend.kind, Resume.kind, Enroll.kind, Rotate.kind})
+_NEED_QUORUM = frozenset({Amend.kind, Resume.kind, Enroll.kind, Rotate.kind, Upgrade.kind})
+_VETOES = frozenset({Halt.kind, Approve.kind, Reject.kind, Close.kind})
+_PERMANENT_PARTS = {
+    **{part: part for part in ("quorum", "currencies", "timezone", "instruments")},
+    "day_start_minute": "start of the day",
+    "tighten_quorum": "number of owners who may tighten",
+}
 
 
 def identify(charter: Charter, command: Command, now: datetime) -> tuple[Member, ...]:
@@ -42,6 +57,9 @@ def identify(charter: Charter, command: Command, now: datetime) -> tuple[Member,
         if key not in charter.by_key:
             raise stranger(charter, key)
     _check_validity(command, now)
+    needed = BODIES[command.kind].first_edition
+    if needed > charter.edition and command.kind != Upgrade.kind:
+        raise Refusal("invalid", upgrade_first(f"`{command.kind}`", needed, charter.edition))
     return charter.signers(command.keys)
 
 
@@ -56,10 +74,10 @@ def check_signers(
     charter: Charter, command: Command, signers: tuple[Member, ...], now: datetime
 ) -> None:
     """Refuse a sender who lacks the power, and too few owners."""
-    matrix.require(charter, signers[0], BODIES[command.kind].needs, now)
+    matrix.require(charter, signers[0], _needed(charter, command, signers[0], now), now)
     if command.kind in _NEED_QUORUM or _revokes_an_owner(charter, command):
         quorum = charter.in_force(now).mandate.quorum
-        if len(signers) < quorum:
+        if len(signers) < quorum and not _few_may_tighten(charter, command, signers, now):
             raise Refusal(
                 "quorum",
                 f"This needs the signatures of {quorum} owners and has {len(signers)}. Write it to"
@@ -70,10 +88,14 @@ def check_signers(
 def authorise(charter: Charter, command: Command, now: datetime) -> tuple[Event, ...]:
     """Every check on a change of the charter, and the events that describe the change."""
     signers = identify(charter, command, now)
-    if any((signer.key, command.id) in charter.used_ids for signer in signers):
+    keys = (key for signer in signers for key in charter.id_keys(signer))
+    if any((key, command.id) in charter.used_ids for key in keys):
         raise Refusal("duplicate", "This command has taken effect before.")
     check_signers(charter, command, signers, now)
+    command = command.under(charter.edition)
     match command.body:
+        case Upgrade() as body:
+            return (_upgrade(charter, body),)
         case Amend() as body:
             return (_amend(charter, body, now),)
         case Enroll() as body:
@@ -94,6 +116,9 @@ def found(account: str, command: Command, now: datetime) -> tuple[Charter, tuple
     body = command.body
     if not isinstance(body, Found) or command.account:
         raise Refusal("invalid", command.fault or "The first command must found the account.")
+    _check_known(body.rules or FIRST)
+    if fault := command.under(body.rules or FIRST).fault:
+        raise Refusal("invalid", fault)
     _check_validity(command, now)
     _check_strong(body.gate)
     charter = Charter.founded(account, body, now)
@@ -120,6 +145,56 @@ def _check_validity(command: Command, now: datetime) -> None:
             f"The command is valid in the {MAX_VALIDITY.days} days up to"
             f" {instant_text(command.expires)}, and the gate's time is {instant_text(now)}. Check"
             " the clock and sign it again.",
+        )
+
+
+def _needed(charter: Charter, command: Command, sender: Member, now: datetime) -> Power:
+    body = command.body
+    if command.kind not in _VETOES or charter.edition < VETO:
+        return BODIES[command.kind].needs
+    if isinstance(body, Halt) and body.level == "entries" and not body.close:
+        return "halt", "entries"
+    if command.kind != Close.kind:
+        return matrix.VETO
+    if isinstance(body, Close) and body.withdraw:
+        return "amend", "mandate"
+    return matrix.VETO if matrix.allows(charter, sender, matrix.VETO, now) else Close.needs
+
+
+def _few_may_tighten(
+    charter: Charter, command: Command, signers: tuple[Member, ...], now: datetime
+) -> bool:
+    body, in_force = command.body, charter.in_force(now)
+    needed = in_force.mandate.tighten_quorum
+    if not isinstance(body, Amend) or needed is None or len(signers) < needed:
+        return False
+    from mandate.diff import tightens
+
+    # A line that measures something else starts afresh, which would forget a loss.
+    return all(
+        tightens(old, body.mandate) and _measured(old) <= _measured(body.mandate)
+        for old in (charter.permanent.mandate, in_force.mandate)
+    )
+
+
+def _measured(mandate: Mandate) -> set[tuple[object, ...]]:
+    watched = Lines(mandate).watched.values()
+    return {(x.title, x.window, x.scope, x.each, x.daily_close) for x in watched}
+
+
+def _upgrade(charter: Charter, body: Upgrade) -> Upgraded:
+    if body.rules <= charter.edition:
+        raise Refusal("stale", f"The account is at edition {charter.edition} already.")
+    _check_known(body.rules)
+    return Upgraded(rules=body.rules)
+
+
+def _check_known(edition: int) -> None:
+    if edition > LATEST:
+        raise Refusal(
+            "invalid",
+            f"This release knows the rules up to edition {LATEST}, not {edition}. Install a later"
+            " mandate-authority.",
         )
 
 
@@ -152,11 +227,11 @@ def _amend(charter: Charter, body: Amend, now: datetime) -> Amended:
             "conflict", f"The book is kept in {old.currency}. Keep that as the first currency."
         )
     if body.until is not None:
-        for part in ("quorum", "currencies", "timezone", "instruments"):
+        for part, name in _PERMANENT_PARTS.items():
             if getattr(new, part) != getattr(old, part):
                 raise Refusal(
                     "conflict",
-                    f"A temporary amendment cannot change the {part}. Keep what the permanent"
+                    f"A temporary amendment cannot change the {name}. Keep what the permanent"
                     " mandate says, or amend it without `until`.",
                 )
     return Amended(version=body.base + 1, digest=new.digest, until=body.until)

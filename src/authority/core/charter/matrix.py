@@ -8,6 +8,9 @@ from authority.core.charter.roster import Charter, Member
 from authority.core.verdict import Refusal
 from mandate.roles import SUBJECTS, Power
 
+VETO: Power = ("veto", "orders")
+EXECUTE: Power = ("execute", "orders")
+
 
 @dataclass(frozen=True, slots=True)
 class Permission:

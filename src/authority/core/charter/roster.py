@@ -8,13 +8,16 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 
-from authority.core.format.commands import Amend, Command, Enroll, Found, Revoke, Rotate
-from authority.core.format.entry import NO_HASH, Entry
+from authority.core.charter.lines import Lines
+from authority.core.format.commands import Amend, Command, Enroll, Found, Revoke, Rotate, Upgrade
+from authority.core.format.editions import FIRST, IDS_FOLLOW_ROTATION
+from authority.core.format.entry import NO_HASH
+from authority.core.format.events import Event, Upgraded
 from authority.core.format.values import GATE
 from mandate.compiled import Mandate
 from mandate.roles import DEFAULT_POWERS, Power, Role
 
-KINDS = frozenset({Found.kind, Amend.kind, Enroll.kind, Revoke.kind, Rotate.kind})
+KINDS = frozenset({Found.kind, Amend.kind, Enroll.kind, Revoke.kind, Rotate.kind, Upgrade.kind})
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +29,7 @@ class Member:
     key: str
     tools: tuple[str, ...] | None
     entry: int
+    earlier_keys: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,10 @@ class Version:
     until: datetime | None
 
     @cached_property
+    def lines(self) -> Lines:
+        return Lines(self.mandate)
+
+    @cached_property
     def powers(self) -> dict[Role, frozenset[Power]]:
         return {role: self.mandate.powers(role) for role in DEFAULT_POWERS}
 
@@ -53,6 +61,7 @@ class Charter:
     gate_keys: list[str]
     permanent: Version
     latest: Version
+    edition: int
     by_key: dict[str, Member] = field(default_factory=dict)
     by_name: dict[str, Member] = field(default_factory=dict)
     # A key never returns, or the commands that it once signed would return with it.
@@ -67,7 +76,7 @@ class Charter:
         """A charter with the first mandate and nobody enrolled yet."""
         owners = tuple(member.name for member in body.members if member.role == "owner")
         first = Version(1, body.text, body.mandate, 1, time, owners, "", None)
-        return cls(account, [body.gate], first, first)
+        return cls(account, [body.gate], first, first, body.rules or FIRST)
 
     @property
     def gate_key(self) -> str:
@@ -76,6 +85,16 @@ class Charter:
     def in_force(self, now: datetime) -> Version:
         latest = self.latest
         return latest if latest.until is None or now < latest.until else self.permanent
+
+    def copy(self) -> "Charter":
+        parts = (list, dict, set)
+        return replace(self, **{n: v.copy() for n, v in vars(self).items() if type(v) in parts})
+
+    def id_keys(self, member: Member) -> tuple[str, ...]:
+        """The keys whose commands have used up this principal's ids."""
+        if member.earlier_keys and self.edition >= IDS_FOLLOW_ROTATION:
+            return (member.key, *member.earlier_keys)
+        return (member.key,)
 
     def owners(self) -> int:
         return sum(member.role == "owner" for member in self.by_key.values())
@@ -90,19 +109,19 @@ class Charter:
         members = [self.by_key[key] for key in keys]
         return tuple(member for member in members if member.role == "owner") or (members[0],)
 
-    def adopt(self, command: Command, entry: Entry, entry_hash: str) -> None:
+    def adopt(self, command: Command, position: int, time: datetime, entry_hash: str) -> None:
         """Take over a command that `governance.authorise` has passed."""
         signers = self.signers(command.keys)
         self.used_ids.update((signer.key, command.id) for signer in signers)
-        self.entries[entry.position] = self.basis = entry_hash
+        self.entries[position] = self.basis = entry_hash
         match command.body:
             case Amend() as body:
                 self.latest = Version(
                     self.latest.number + 1,
                     body.text,
                     body.mandate,
-                    entry.position,
-                    entry.time,
+                    position,
+                    time,
                     tuple(signer.name for signer in signers),
                     body.reason,
                     body.until,
@@ -110,13 +129,17 @@ class Charter:
                 if body.until is None:
                     self.permanent = self.latest
             case Enroll() as body:
-                self.enroll(body, entry.position)
+                self.enroll(body, position)
             case Revoke() as body:
                 self._unseat(body.name)
             case Rotate() as body if body.name == GATE:
                 self.gate_keys.append(body.key)
             case Rotate() as body:
-                self._seat(replace(self._unseat(body.name), key=body.key, entry=entry.position))
+                old = self._unseat(body.name)
+                earlier = (old.key, *old.earlier_keys)
+                self._seat(replace(old, key=body.key, entry=position, earlier_keys=earlier))
+            case Upgrade() as body:
+                self.edition = body.rules
 
     def enroll(self, body: Enroll, position: int) -> None:
         self._seat(Member(body.name, body.role, body.key, body.tools, position))
@@ -129,3 +152,9 @@ class Charter:
         del self.by_key[member.key]
         self.retired_keys.add(member.key)
         return member
+
+
+def edition_after(charter: Charter, events: tuple[Event, ...]) -> int:
+    """The edition that an entry is written in. That of an upgrade is the new one."""
+    first = events[0] if events else None
+    return first.rules if isinstance(first, Upgraded) else charter.edition

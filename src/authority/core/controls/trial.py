@@ -3,8 +3,14 @@
 from datetime import datetime
 from decimal import Decimal
 
-from authority.core.book.holding import ZERO, BookOrder, Holding
+from authority.core.book.holding import Holding, OpenSide
+from authority.core.book.orders import ZERO, BookOrder, worst_price
 from authority.core.format.commands import Order
+
+_NOTHING = {
+    buy: Order.model_construct(side="buy" if buy else "sell", quantity=ZERO, symbol="")
+    for buy in (True, False)
+}
 
 
 class Trial:
@@ -14,8 +20,8 @@ class Trial:
 
     __slots__ = (
         *("added_exposure", "added_turnover", "added_units", "added_value", "against", "buy"),
-        *("count", "exposure", "holding", "limit", "now", "order", "own_price", "own_quantity"),
-        *("own_value", "price", "reducing", "value"),
+        *("count", "holding", "limit", "now", "order", "original", "own_price", "own_quantity"),
+        *("own_value", "price", "reducing", "restopped", "side", "value", "worst"),
     )
 
     def __init__(
@@ -29,7 +35,10 @@ class Trial:
         self.order = order
         self.holding = holding
         self.now = now
+        self.original = original
         self.count = 1
+        # Where exits are changed and no order is placed: the holding with its new exits.
+        self.restopped: Holding | None = None
         self.buy = buy = order.side == "buy"
         self.limit = price = order.limit
         if price is None or not buy:
@@ -41,11 +50,15 @@ class Trial:
             side, other, against = holding.buys, holding.sells, holding.position < ZERO
         else:
             side, other, against = holding.sells, holding.buys, holding.position > ZERO
+        self.side: OpenSide = side
         self.against = against
         if original is None:
             self.added_units = quantity
             self.added_value = self.added_turnover = value
-            worst = holding.worst(buy, quantity, price, None) if against else side.worst + value
+            if against or holding.strike:
+                worst = holding.worst(buy, quantity, price, None)
+            else:
+                worst = side.worst + value
         else:
             quantity, price = max(quantity, original.reserved), max(price, original.price)
             value = quantity * price * holding.multiplier
@@ -56,13 +69,38 @@ class Trial:
         self.price = price
         self.value = value
         self.reducing = against and holding.would_reduce(buy, self.added_units)
-        self.exposure = exposure = worst if worst > other.worst else other.worst
-        self.added_exposure = exposure - holding.exposure
+        if against and order.reduce_only and self.added_units <= self.reducible_units():
+            # It must not take the units that another order was counted as closing.
+            worst = holding.worst(buy, quantity, price, original, only_reduces=True)
+            self.reducing = worst <= side.worst
+        if holding.strike > price and not (buy or self.reducing):
+            obligation = holding.strike * holding.multiplier
+            self.own_value, self.value = self.own_quantity * obligation, quantity * obligation
+        self.worst = worst
+        self.added_exposure = (worst if worst > other.worst else other.worst) - holding.exposure
 
-    def exposure_units(self) -> Decimal:
-        holding = self.holding
-        long = holding.position + holding.buys.units
-        short = holding.position - holding.sells.units
-        if self.buy:
-            return max(abs(long + self.added_units), abs(short))
-        return max(abs(long), abs(short - self.added_units))
+    @classmethod
+    def idle(cls, holding: Holding, now: datetime, buy: bool = True) -> "Trial":
+        """A trial of no order at all, so that a rule measures the book as it is."""
+        trial = cls(_NOTHING[buy], ZERO, holding, now)
+        trial.count, trial.reducing, trial.worst, trial.added_exposure = (
+            0,
+            False,
+            trial.side.worst,
+            ZERO,
+        )
+        return trial
+
+    @property
+    def enters(self) -> bool:
+        """It is a new entry, or a replacement that enlarges one."""
+        return self.added_units > ZERO and not self.reducing
+
+    def reducible_units(self) -> Decimal:
+        """What is left to reduce, as if the exits were not there."""
+        if not self.against:
+            return ZERO
+        return abs(self.holding.position) - self.side.units + self.side.exit_units
+
+    def worst_price(self) -> Decimal:
+        return worst_price(self.buy, self.limit, self.order.trigger, self.holding.mark)

@@ -1,13 +1,31 @@
 """What happened: a closed set of frozen events with fixed names. An unknown one is an error."""
 
+from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from authority.core.format.commands import Dispatch, Order, Replace, Source, Transition
+from authority.core.format.commands import (
+    Close,
+    Dispatch,
+    Order,
+    Protect,
+    Replace,
+    Source,
+    Transition,
+)
+from authority.core.format.editions import CONSEQUENCES, PROTECTING_EXITS
 from authority.core.format.records import Evidence, Proposal, Summary
-from authority.core.format.values import HaltLevel, Side
+from authority.core.format.values import (
+    FigureUnit,
+    HaltLevel,
+    Holder,
+    IncomeKind,
+    Side,
+    TimeInForce,
+)
 from mandate.controls import Frozen
+from mandate.editions import since
 from mandate.numbers import Figure
 from mandate.roles import Role
 from mandate.times import Instant
@@ -59,13 +77,93 @@ class Amended(Frozen):
     until: Instant | None = None
 
 
+class Upgraded(Frozen):
+    type: Literal["upgraded"] = "upgraded"
+    rules: int
+
+
+# Halts, trips and closes
+
+
 class Halted(Frozen):
     type: Literal["halted"] = "halted"
     level: HaltLevel
+    reason: str = since(CONSEQUENCES, "")
 
 
 class Resumed(Frozen):
+    """The halt is lifted. Under edition 1 every trip is too."""
+
     type: Literal["resumed"] = "resumed"
+
+
+class Reverted(Frozen):
+    """A temporary mandate has lapsed, and `version` is in force again."""
+
+    type: Literal["reverted"] = "reverted"
+    version: int
+
+
+class Crossing(Frozen):
+    """A line's figure is past its bound. `part` is the instrument, or the value of the fact, for a
+    line that holds for each apart.
+    """
+
+    line: int
+    control: str
+    part: str = ""
+    unit: FigureUnit
+    bound: Figure | None = None
+    figure: Figure | None = None
+
+
+class Tripped(Crossing):
+    """It `ends` at the time `until`, with the position, or when an owner resumes."""
+
+    type: Literal["tripped"] = "tripped"
+    ends: Literal["time", "position", "resume"]
+    until: Instant | None = None
+
+
+class Lifted(Frozen):
+    type: Literal["lifted"] = "lifted"
+    line: int
+    part: str = ""
+    cause: Literal["time", "position", "resume", "split"]
+
+
+class Warned(Crossing):
+    """A line that is about one order only does not stay crossed, and so never `stands`."""
+
+    type: Literal["warned"] = "warned"
+    stands: bool = True
+
+
+class Cleared(Frozen):
+    type: Literal["cleared"] = "cleared"
+    line: int
+    part: str = ""
+
+
+# `veto` is an owner's or a guardian's. `line` is a trip, and `time` a line that the clock passed.
+Closer = Literal["agent", "line", "time", "veto"]
+
+
+class CloseOrdered(Frozen):
+    type: Literal["close_ordered"] = "close_ordered"
+    symbol: str
+    closer: Closer
+    by: str | None = None
+    line: int | None = None
+    part: str = ""
+
+
+class CloseEnded(Frozen):
+    """Any `cause` but `flat` withdraws the close. `recovered`: the line is no longer passed."""
+
+    type: Literal["close_ended"] = "close_ended"
+    symbol: str
+    cause: Literal["flat", "owner", "recovered", "lifted", "impossible"]
 
 
 # Orders
@@ -90,6 +188,13 @@ class Admitted(Frozen):
     currency: str
     reducing: bool
     version: int
+    trail: Figure | None = since(PROTECTING_EXITS)
+    # For an exit that keeps an earlier trail: the best mark so far.
+    best: Figure | None = since(PROTECTING_EXITS)
+    reduce_only: bool = since(PROTECTING_EXITS, False)
+    time_in_force: TimeInForce = since(CONSEQUENCES, "gtc")
+    # It carries out a close.
+    closes: bool = since(CONSEQUENCES, False)
 
 
 class ReplacementAdmitted(Frozen):
@@ -110,7 +215,7 @@ class Held(Frozen):
     type: Literal["held"] = "held"
     order: str
     sender: str
-    terms: Order | Replace
+    terms: Order | Replace | Protect | Close
     value: Figure
 
 
@@ -119,9 +224,31 @@ class Lapsed(Frozen):
     order: str
 
 
+class Rejected(Frozen):
+    type: Literal["rejected"] = "rejected"
+    order: str
+    reason: str = ""
+
+
+CancelCause = Literal[
+    "asked", "halt", "trip", "mandate", "day", "age", "silence", "position", "protect", "close"
+]
+
+
 class CancelRequested(Frozen):
+    """An exit that is cancelled for a `close` stays armed, and the executor holds it."""
+
     type: Literal["cancel_requested"] = "cancel_requested"
     order: str
+    cause: CancelCause = since(CONSEQUENCES, "asked")
+
+
+class Shrunk(Frozen):
+    """An exit or a reducing order has only this many `units` left, as its position has shrunk."""
+
+    type: Literal["shrunk"] = "shrunk"
+    order: str
+    units: Figure
 
 
 class Abstained(Frozen):
@@ -189,6 +316,61 @@ class Transferred(Frozen):
     type: Literal["transferred"] = "transferred"
     transfer: str | None = None
     amount: Figure
+    time: Instant
+
+
+class ExitArmed(Frozen):
+    type: Literal["armed"] = "armed"
+    order: str
+    holder: Holder
+
+
+class SplitBooked(Frozen):
+    """`units` is what the position moves by. A split that is `undated` comes after all that is
+    booked, even at its very `time`.
+    """
+
+    type: Literal["split"] = "split"
+    split: str
+    symbol: str
+    ratio: Figure
+    units: Figure
+    time: Instant
+    undated: bool
+
+    def follows(self, time: datetime | None) -> bool:
+        return time is None or time < self.time or (self.undated and time == self.time)
+
+
+class Earned(Frozen):
+    type: Literal["income"] = "income"
+    income: str | None = None
+    amount: Figure
+    symbol: str | None = None
+    source: IncomeKind
+    time: Instant
+
+
+class Corrected(Frozen):
+    type: Literal["corrected"] = "corrected"
+    was: Filled
+    now: Filled
+
+
+class Listed(Frozen):
+    type: Literal["listed"] = "listed"
+    currencies: dict[str, str]
+
+
+class Connected(Frozen):
+    type: Literal["connected"] = "connected"
+    venue: str
+    real: bool
+
+
+class FactsReported(Frozen):
+    type: Literal["facts"] = "facts"
+    facts: dict[str, dict[str, str]]
     time: Instant
 
 
@@ -309,6 +491,23 @@ Event = Annotated[
     | Summarised
     | ProposalMade
     | Commented
-    | ProposalClosed,
+    | ProposalClosed
+    | Upgraded
+    | Reverted
+    | Tripped
+    | Lifted
+    | Warned
+    | Cleared
+    | CloseOrdered
+    | CloseEnded
+    | Rejected
+    | Shrunk
+    | ExitArmed
+    | SplitBooked
+    | Earned
+    | Corrected
+    | Listed
+    | Connected
+    | FactsReported,
     Field(discriminator="type"),
 ]

@@ -39,6 +39,11 @@ Text = Annotated[str, StringConstraints(max_length=MAX_TEXT_CHARACTERS)]
 Hex32 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 
 Side = Literal["buy", "sell"]
+TimeInForce = Literal["gtc", "day", "ioc"]
+IncomeKind = Literal["dividend", "interest", "funding", "fee"]
+# Who watches a stop: the broker itself, or the executor on the marks that it fetches.
+Holder = Literal["venue", "executor"]
+FigureUnit = Literal["money", "units", "count", "percent", "seconds", "none"]
 Outcome = Literal["accepted", "refused", "held"]
 HaltLevel = Literal["entries", "all"]
 Answer = Literal["yes", "no", "unknown"]

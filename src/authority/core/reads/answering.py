@@ -8,20 +8,24 @@ from typing import Any, TypeVar
 from authority.core.charter import matrix
 from authority.core.charter.matrix import Permission
 from authority.core.charter.roster import Charter, Member, Version
+from authority.core.consequences import as_of
 from authority.core.format.commands import Source
 from authority.core.format.events import IncidentRaised
 from authority.core.format.records import Evidence, Summary
+from authority.core.reads import feed, status, views
 from authority.core.reads import queries as q
-from authority.core.reads import status, views
 from authority.core.research import tasks
 from authority.core.research.proposals import Filed, proposal_of
 from authority.core.state import State
+from authority.core.trading import vetoes
 from mandate.roles import SUBJECTS
 
 T = TypeVar("T")
 
 
-def answer(state: State, reader: Member, query: q.Query[Any], now: datetime) -> object:
+def answer(
+    state: State, reader: Member, query: q.Query[Any], now: datetime, clock: datetime | None = None
+) -> object:
     """The caller has checked `query.needs`. A Refusal says that more was needed."""
     charter = state.charter
     match query:
@@ -35,9 +39,11 @@ def answer(state: State, reader: Member, query: q.Query[Any], now: datetime) -> 
             return mandate_view(charter, now)
         case q.ReadStatus():
             sees_mandate = matrix.allows(charter, reader, ("observe", "mandate"), now)
-            return status.status(state, now, with_controls=sees_mandate)
+            return status.status(state, now, with_controls=sees_mandate, clock=clock)
         case q.ReadFeed():
-            return status.feed(state, now)
+            return feed.feed(state, now, clock)
+        case q.ReadLifts():
+            return tuple(state.exactly(lambda: vetoes.lifts(as_of(state, now), query.only, now)))
         case q.ReadIncidents():
             return _latest(incidents(state), query.limit)
         case q.ReadTasks():
@@ -65,7 +71,9 @@ def mandate_view(charter: Charter, now: datetime) -> views.MandateView:
     version = charter.in_force(now)
     permanent = None if version is charter.permanent else _signed(charter.permanent)
     fields = dict(_signed(version))
-    return views.MandateView(**fields, latest=charter.latest.number, permanent=permanent)
+    return views.MandateView(
+        **fields, latest=charter.latest.number, permanent=permanent, rules=charter.edition
+    )
 
 
 def incidents(state: State) -> Iterator[views.Incident]:

@@ -14,6 +14,7 @@ class Decision:
     `fit` is the largest smaller quantity that would pass. `id` is the order, task, proposal or
     summary concerned. `entry` is the position in the log, None if nothing was written. A
     `replayed` answer is the one given when the same command first came; nothing happened again.
+    `quantity` is that of the order, where it was admitted or was given in money.
     """
 
     outcome: Outcome
@@ -24,6 +25,7 @@ class Decision:
     replayed: bool = False
     events: tuple[Event, ...] = ()
     warnings: tuple[str, ...] = ()
+    quantity: Decimal | None = None
 
     def __bool__(self) -> bool:
         return self.outcome == "accepted"

@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
 from pydantic import Field
 
 from authority.core.charter.matrix import Permission
-from authority.core.format.commands import Order
+from authority.core.format.commands import Lift, Order
 from authority.core.format.entry import Envelope
 from authority.core.format.values import Id, Label, Name, Reference
 from authority.core.reads import views
@@ -62,6 +62,14 @@ class ReadStatus(Query[views.Status]):
 class ReadFeed(Query[views.Feed]):
     kind = "feed"
     needs = ("observe", "book")
+
+
+class ReadLifts(Query[tuple[Lift, ...]]):
+    """What a resume would lift."""
+
+    kind = "lifts"
+    needs = ("observe", "book")
+    only: Literal["halt"] | Position | None = None
 
 
 class ReadIncidents(Query[tuple[views.Incident, ...]]):
@@ -138,7 +146,7 @@ QUERIES: dict[str, type[Query[Any]]] = {
     query.kind: query
     for query in (
         *(Identity, May, ReadMatrix, ReadMandate, ReadStatus, ReadFeed, ReadIncidents, CheckOrder),
-        *(ReadTasks, ReadEvidence, ReadProposals),
+        *(ReadLifts, ReadTasks, ReadEvidence, ReadProposals),
         *(ReadEntries, ReadPermit, ReadLineage, ReadCheckpoint),
     )
 }

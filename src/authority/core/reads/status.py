@@ -1,160 +1,157 @@
-"""The book and each control's headroom, as of a state and a time."""
+"""The book, and what stands against it, as of a state and a time."""
 
+from collections.abc import Iterator
 from datetime import datetime
 from decimal import Decimal, localcontext
 
-from authority.core.book.book import Book
-from authority.core.book.holding import ZERO, BookOrder, Holding
-from authority.core.controls.rulebook import Rulebook, rulebook_for
-from authority.core.controls.rules import Rule
-from authority.core.controls.trial import Trial
-from authority.core.format.commands import Order
-from authority.core.reads import views
+from authority.core.book.holding import Holding
+from authority.core.book.orders import ZERO, rounded
+from authority.core.consequences import as_of
+from authority.core.controls.loss import WORDS, until_when
+from authority.core.controls.rulebook import spell
+from authority.core.controls.terms import facts_used
+from authority.core.format import events as e
+from authority.core.format.editions import LATEST
+from authority.core.reads import feed, gauges, views
 from authority.core.state import State
-from mandate.controls import Control, ExpiresAt, ExpiresOn, Hours, RequirePrice, rule_code
+from authority.core.trading import stops, trips
+from mandate.controls import Limit, is_calendar, rule_code
 from mandate.numbers import ARITHMETIC, plain
-from mandate.symbols import quote_currency
+from mandate.times import instant_text
 
-_NOTHING = Order.model_construct(side="buy", quantity=ZERO, symbol="")
+UPGRADE_WAITS = (
+    "An upgrade waits: this account follows edition {} of the rules, and this release knows"
+    f" edition {LATEST}. `authority upgrade` shows what would change."
+)
+_CENTS = Decimal("0.01")
 
 
-def status(state: State, now: datetime, *, with_controls: bool = True) -> views.Status:
-    book, standing = state.book, state.standing
-    version = state.charter.in_force(now)
+def status(
+    real: State, now: datetime, *, with_controls: bool = True, clock: datetime | None = None
+) -> views.Status:
     with localcontext(ARITHMETIC):
-        controls = gauges(state, now) if with_controls else ()
-        ceilings = [
-            g.bound for g in controls if g.rule == "ceiling.account" and g.bound is not None
-        ]
+        state = as_of(real, now, clock)
+        book, standing, version = state.book, state.standing, state.charter.in_force(now)
+        controls = gauges.gauges(state, now) if with_controls else ()
+        limits = {x.line: x for x in version.mandate.uniform if isinstance(x, Limit)}
+        tripped = stops.standing_trips(state, now)
+        over = {(x.line, x.part) for x in trips.clearings(state, now) if isinstance(x, e.Cleared)}
+        warned = [x for _, x in sorted(standing.warnings.items()) if (x.line, x.part) not in over]
+        held = [book.live[symbol] for symbol in book.positions()]
         return views.Status(
-            entry=state.position,
+            entry=real.position,
             time=now,
             version=version.number,
             currency=version.mandate.currency,
-            ceiling=min(ceilings, default=None),
-            exposure=_tidy(book.total.exposure),
-            cash=None if book.equity is None else _tidy(book.cash),
-            equity=None if book.equity is None else _tidy(book.equity),
+            ceiling=gauges.account_ceiling(state, now) if with_controls else None,
+            exposure=tidy(book.exposure),
+            cash=None if book.equity is None else tidy(book.cash),
+            equity=None if book.equity is None else tidy(book.equity),
             halt=standing.halt,
-            tripped=tuple(standing.losses.tripped(version.mandate, now)),
-            stop=state.stop(now),
+            tripped=tuple(dict.fromkeys(_name(limits[trip.line]) for trip in tripped)),
+            stop=stops.latest(state, now),
             incidents=standing.incidents,
             proposals=standing.open_proposals,
-            positions=tuple(_position(book.live[symbol]) for symbol in book.positions()),
-            orders=tuple(_order(book, order) for order in book.orders.values()),
+            positions=tuple(position(holding, clock or now) for holding in held),
+            orders=feed.open_orders(book),
             held=tuple(
-                views.HeldView.model_validate(held, from_attributes=True)
-                for held in standing.held.values()
-                if now < held.lapses
+                views.HeldView.model_validate(each, from_attributes=True)
+                for each in standing.held.values()
+                if now < each.lapses
             ),
             controls=controls,
+            rules=state.charter.edition,
+            halt_reason=standing.halt_reason,
+            halted_by=standing.halted_by,
+            trips=tuple(_trip(state, limits[x.line], x, with_controls) for x in tripped),
+            warned=tuple(_trip(state, limits[x.line], x, with_controls) for x in warned),
+            closes=feed.closes_under_way(state),
+            stops=tuple(stop for holding in held if (stop := _stop(holding))),
+            venue=feed.venue(state),
+            venue_time=standing.venue_time,
+            notes=tuple(_notes(state, now, clock)),
         )
 
 
-def gauges(state: State, now: datetime) -> tuple[views.Gauge, ...]:
-    rulebook = rulebook_for(state, state.charter.in_force(now))
-    rules = {id(rule.control): rule for rule in rulebook.rules}
-    controls = sorted(rulebook.mandate.controls, key=lambda control: control.line)
-    return tuple(_gauge(state, rulebook, c, rules.get(id(c)), now) for c in controls)
-
-
-def feed(state: State, now: datetime) -> views.Feed:
-    book, wanted = state.book, state.standing.wanted
-    mandate = state.charter.in_force(now).mandate
-    instruments = []
-    for symbol in sorted({*map(mandate.resolve, (*mandate.symbols, *wanted)), *book.live}):
-        holding = book.holdings.get(symbol) or book.blank(symbol)
-        declared = mandate.instrument(symbol)
-        instruments.append(
-            views.FeedInstrument(
-                symbol=symbol,
-                aliases=declared.aliases if declared else (),
-                multiplier=mandate.multiplier(symbol),
-                position=holding.position,
-                mark=holding.mark,
-                mark_time=holding.mark_time,
-                wanted=wanted.get(symbol),
-            )
-        )
-    ages = (c.age_seconds for c in mandate.controls if isinstance(c, RequirePrice))
-    with localcontext(ARITHMETIC):
-        return views.Feed(
-            entry=state.position,
-            time=now,
-            currencies=mandate.currencies,
-            halt=state.standing.halt,
-            cash=None if book.equity is None else book.cash,
-            statement_time=book.statement_time,
-            price_age_seconds=min(ages, default=None),
-            orders=tuple(_order(book, order) for order in book.orders.values()),
-            taken={
-                order.id: executor
-                for order in book.orders.values()
-                if (executor := state.executor_of(order.permit))
-            },
-            instruments=tuple(instruments),
-        )
-
-
-def _gauge(
-    state: State, rulebook: Rulebook, control: Control, rule: Rule | None, now: datetime
-) -> views.Gauge:
-    book = state.book
-    text = control.text(rulebook.mandate.currency)
-    bare = views.Gauge(rule=rule_code(control), control=text, line=control.line)
-    if rule is None or (rule.needs_equity and book.equity is None):
-        return bare.model_copy(update={"closed": rule is not None})
-    holding = Holding("", ZERO)
-    if isinstance(control, Hours | ExpiresOn | ExpiresAt):
-        return bare.model_copy(update={"closed": bool(rule.measure(_idle(holding, now))[0])})
-    if rule.gauge is None:
-        return bare
-    if rule.gauge == "instrument":
-        inside = (h for s, h in sorted(book.live.items()) if rule.scope and rule.scope.covers(s))
-        holding = max(inside, key=lambda h: rule.measure(_idle(h, now))[0], default=holding)
-    used, bound = rulebook.figures(rule, _idle(holding, now))
-    assert used is not None and bound is not None
-    headroom = _tidy(used - bound if rule.floor else bound - used)
-    return bare.model_copy(
-        update={
-            "unit": rule.unit,
-            "used": used,
-            "bound": bound,
-            "headroom": max(headroom, ZERO),
-            "symbol": holding.symbol or None,
-            "closed": headroom < 0 and rule.gauge == "account",
-        }
-    )
-
-
-def _idle(holding: Holding, now: datetime) -> Trial:
-    """A trial of no order at all, so that a rule measures the book as it is."""
-    trial = Trial(_NOTHING, ZERO, holding, now)
-    trial.count = 0
-    return trial
-
-
-def _position(holding: Holding) -> views.PositionView:
+def position(holding: Holding, now: datetime) -> views.PositionView:
+    cost, time = holding.cost * holding.multiplier, holding.mark_time
     return views.PositionView(
         symbol=holding.symbol,
-        quantity=_tidy(holding.position),
+        quantity=tidy(holding.position),
         mark=holding.mark,
-        mark_time=holding.mark_time,
-        value=_tidy(holding.worth),
-        exposure=_tidy(holding.exposure),
+        mark_time=time,
+        value=tidy(holding.worth),
+        exposure=tidy(holding.exposure),
+        average_price=tidy(rounded(holding.cost / holding.position)),
+        cost=tidy(cost),
+        unrealised=tidy(holding.worth - cost),
+        result=tidy(holding.result),
+        mark_age_seconds=None if time is None else max(int((now - time).total_seconds()), 0),
     )
 
 
-def _order(book: Book, order: BookOrder) -> views.OpenOrder:
-    derived = {
-        "price": _tidy(order.reserved_price),
-        "multiplier": book.mandate.multiplier(order.symbol),
-        "currency": quote_currency(order.symbol) or book.mandate.currency,
-    }
-    names = views.OpenOrder.model_fields.keys() - derived
-    fields = {name: getattr(order, name) for name in names} | derived
-    return views.OpenOrder.model_validate(fields, from_attributes=True)
+def in_words(crossing: e.Crossing, limit: Limit | None, currency: str) -> str:
+    """A trip or a warning as a sentence or two."""
+    figure = crossing.figure
+    if figure is not None and crossing.unit in ("money", "percent"):
+        # Never rounded onto the bound that it has passed.
+        near = figure.quantize(_CENTS, context=ARITHMETIC)
+        figure = figure if near == crossing.bound else near
+    reached, bound = (spell(x, crossing.unit, currency) for x in (figure, crossing.bound))
+    words = WORDS.get(limit.title if limit else "", "It reached {reached}, past {bound}.")
+    where = f" in {crossing.part.removesuffix('/')}" if crossing.part else ""
+    said = words.format(reached=reached or "no bound", bound=bound)
+    if not isinstance(crossing, e.Tripped):
+        return f"Line {crossing.line} warns{where}. {said}"
+    return f"Line {crossing.line} tripped{where}. {said} Entries wait {until_when(crossing)}."
 
 
-def _tidy(figure: Decimal) -> Decimal:
+def tidy(figure: Decimal) -> Decimal:
     return Decimal(plain(figure))
+
+
+def _name(limit: Limit) -> str:
+    by_period = limit.measure == "loss" and is_calendar(limit.window)
+    return str(limit.window) if by_period else limit.measure
+
+
+def _trip(state: State, limit: Limit, crossing: e.Crossing, with_text: bool) -> views.TripView:
+    return views.TripView(
+        line=crossing.line,
+        rule=rule_code(limit),
+        control=crossing.control if with_text else "",
+        part=crossing.part.removesuffix("/"),
+        unit=crossing.unit,
+        bound=crossing.bound,
+        figure=crossing.figure,
+        ends=getattr(crossing, "ends", None),
+        until=getattr(crossing, "until", None),
+        words=in_words(crossing, limit, state.book.mandate.currency),
+    )
+
+
+def _stop(holding: Holding) -> views.StopView | None:
+    armed = [order for order in holding.against.exits.values() if order.armed and order.stop]
+    if not armed:
+        return None
+    prices, holders = [order.stop or ZERO for order in armed], {order.holder for order in armed}
+    return views.StopView(
+        symbol=holding.symbol,
+        quantity=tidy(sum((order.armed for order in armed), ZERO)),
+        price=tidy(min(prices) if holding.position > ZERO else max(prices)),
+        holder=holders.pop() if len(holders) == 1 else None,
+    )
+
+
+def _notes(state: State, now: datetime, clock: datetime | None) -> Iterator[str]:
+    if state.charter.edition < LATEST:
+        yield UPGRADE_WAITS.format(state.charter.edition)
+    if clock:
+        yield (
+            f"The gate's clock shows {instant_text(clock)}, and its log has reached"
+            f" {instant_text(now)}. Windows and deadlines stand still until then: check the clock."
+        )
+    if missing := facts_used(state.charter.in_force(now).mandate):
+        missing.difference_update(*(holding.facts for holding in state.book.holdings.values()))
+    for name in sorted(missing):
+        yield f"The mandate uses the fact `{name}`, and no report has given it for any symbol."

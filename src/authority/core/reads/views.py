@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from authority.core.format.commands import Dispatch, Order, Replace
-from authority.core.format.events import Admitted, ReplacementAdmitted
+from authority.core.format.commands import Close, Dispatch, Order, Protect, Replace
+from authority.core.format.events import Admitted, Closer, ReplacementAdmitted
 from authority.core.format.records import Evidence, Summary
-from authority.core.format.values import HaltLevel, Side
+from authority.core.format.values import FigureUnit, HaltLevel, Holder, Side, TimeInForce
 from authority.core.research.tasks import Progress
 from mandate.compiled import Mandate
 from mandate.controls import Frozen
@@ -53,6 +53,7 @@ class MandateView(SignedMandate):
 
     latest: int
     permanent: SignedMandate | None
+    rules: int = 1
 
 
 class Gauge(Frozen):
@@ -64,22 +65,80 @@ class Gauge(Frozen):
     rule: str
     control: str
     line: int
-    unit: Literal["money", "units", "count", "percent", "seconds", "none"] = "none"
+    unit: FigureUnit = "none"
     used: Figure | None = None
     bound: Figure | None = None
     headroom: Figure | None = None
     symbol: str | None = None
     # It would refuse any order in its scope that is not reducing.
     closed: bool = False
+    # False while its `when` does not hold.
+    applies: bool = True
 
 
 class PositionView(Frozen):
+    """`result` is all that trading the instrument has made or lost, `unrealised` included."""
+
     symbol: str
     quantity: Figure
     mark: Figure | None
     mark_time: Instant | None
     value: Figure
     exposure: Figure
+    average_price: Figure
+    cost: Figure
+    unrealised: Figure
+    result: Figure
+    mark_age_seconds: int | None
+
+
+class StopView(Frozen):
+    """The units of a position that a stop protects, and the farthest of those stops.
+
+    `holder` is None until an executor has said who watches them, or if that differs among them.
+    """
+
+    symbol: str
+    quantity: Figure
+    price: Figure
+    holder: Holder | None
+
+
+class TripView(Frozen):
+    """A line that is tripped or, with no `ends`, one that stands crossed and only warns.
+
+    `part` is the instrument or the fact's value, for a line that holds for each apart.
+    """
+
+    line: int
+    rule: str
+    control: str
+    part: str
+    unit: FigureUnit
+    bound: Figure | None
+    figure: Figure | None
+    ends: Literal["time", "position", "resume"] | None
+    until: Instant | None
+    words: str
+
+
+class CloseView(Frozen):
+    """`waiting` is what keeps the next permit back: a halt, cancels, or its own last `order`."""
+
+    symbol: str
+    closer: Closer
+    by: str | None
+    line: int | None
+    entry: int
+    time: Instant
+    confirmed: bool
+    order: str | None
+    waiting: Literal["halt", "cancels", "order"] | None
+
+
+class VenueView(Frozen):
+    name: str
+    real: bool
 
 
 class PendingReplacement(Frozen):
@@ -95,7 +154,9 @@ class PendingReplacement(Frozen):
 class OpenOrder(Frozen):
     """`quantity` is the total, and `reserved` what of it still counts, at `price` a unit.
 
-    `closing`: the venue has closed it, and stated fills that are not booked yet.
+    `closing`: the venue has closed it, and stated fills that are not booked yet. `closes`: it
+    carries out a close. An exit protects `armed` units and stops out at `stop`, trail included. It
+    is `parked` while a close keeps it from the venue, and `rearmed` counts its new starts there.
     """
 
     id: str
@@ -120,12 +181,22 @@ class OpenOrder(Frozen):
     revoked: bool
     closing: bool
     replacement: PendingReplacement | None
+    by_owner: bool
+    reduce_only: bool
+    time_in_force: TimeInForce
+    closes: bool
+    trail: Figure | None
+    stop: Figure | None
+    armed: Figure
+    rearmed: int
+    parked: bool
+    holder: Holder | None
 
 
 class HeldView(Frozen):
     id: str
     sender: str
-    terms: Order | Replace
+    terms: Order | Replace | Protect | Close
     value: Figure
     entry: int
     hash: str
@@ -136,8 +207,9 @@ class Status(Frozen):
     """The book as of `entry`. Cash and equity are None until a statement has come.
 
     `ceiling` is the lowest account ceiling in money. `stop` numbers the latest halt or trip, and
-    `tripped` names the loss periods and drawdown that are past their bounds. `controls` is empty
-    for a reader who may not observe the mandate.
+    `tripped` names each of the `trips` by its period, or else by its measure. `controls` is empty
+    for a reader who may not observe the mandate. `rules` is the edition, `venue_time` that of the
+    venue's latest entry, and `notes` says what an owner should see to.
     """
 
     entry: int
@@ -157,10 +229,23 @@ class Status(Frozen):
     orders: tuple[OpenOrder, ...]
     held: tuple[HeldView, ...]
     controls: tuple[Gauge, ...]
+    rules: int
+    halt_reason: str
+    halted_by: str | None
+    trips: tuple[TripView, ...]
+    warned: tuple[TripView, ...]
+    closes: tuple[CloseView, ...]
+    stops: tuple[StopView, ...]
+    venue: VenueView | None
+    venue_time: Instant | None
+    notes: tuple[str, ...]
 
 
 class FeedInstrument(Frozen):
-    """`wanted` is when an order in it was last refused for lack of a fresh price."""
+    """`wanted` is when an order in it was last refused for lack of a fresh price.
+
+    `kept` is what a floor keeps the agent's exits and sales from selling.
+    """
 
     symbol: str
     aliases: tuple[str, ...]
@@ -169,13 +254,17 @@ class FeedInstrument(Frozen):
     mark: Figure | None
     mark_time: Instant | None
     wanted: Instant | None
+    kept: Figure
+    # As the venue has listed it.
+    currency: str | None
 
 
 class Feed(Frozen):
     """What a venue acts on: the open orders, and the instruments that need prices.
 
     `price_age_seconds` is the tightest `require price` bound, if there is one. `taken` gives, for
-    each open order whose permit has been taken, the executor that has it.
+    each open order whose permit has been taken, the executor that has it. A tick is due at
+    `deadline`. `clock` is the gate's clock, while that is behind the log's `time`.
     """
 
     entry: int
@@ -188,6 +277,11 @@ class Feed(Frozen):
     orders: tuple[OpenOrder, ...]
     taken: dict[str, str]
     instruments: tuple[FeedInstrument, ...]
+    rules: int
+    deadline: Instant | None
+    clock: Instant | None
+    closes: tuple[CloseView, ...]
+    venue: VenueView | None
 
 
 class Permit(Frozen):

@@ -6,7 +6,7 @@ from typing import Literal
 from authority.core.charter.roster import Member
 from authority.core.format import events as e
 from authority.core.format.commands import Propose
-from authority.core.format.entry import Entry
+from authority.core.format.entry import Moment
 from authority.core.format.records import Origin, Proposal
 from authority.core.state import State
 from authority.core.verdict import Refusal, Verdict, accepted
@@ -60,19 +60,19 @@ def comment(state: State, proposal: str, reason: str) -> Verdict:
     return accepted(e.Commented(proposal=proposal, reason=reason))
 
 
-def proposed(state: State, event: e.ProposalMade, entry: Entry) -> None:
+def proposed(state: State, event: e.ProposalMade, entry: Moment) -> None:
     _store(state, event.proposal)
     state.archive.note("proposals", event.proposal.id)
     state.standing.open_proposals += 1
 
 
-def commented(state: State, event: e.Commented, entry: Entry) -> None:
+def commented(state: State, event: e.Commented, entry: Moment) -> None:
     filed = open_proposal(state, event.proposal)
     reasons = (*filed.reasons, Reason(author=entry.by[0], text=event.reason))
     _store(state, filed.model_copy(update={"reasons": reasons}))
 
 
-def proposal_closed(state: State, event: e.ProposalClosed, entry: Entry) -> None:
+def proposal_closed(state: State, event: e.ProposalClosed, entry: Moment) -> None:
     status = "adopted" if event.adopted else "dismissed"
     _store(state, open_proposal(state, event.proposal).model_copy(update={"status": status}))
     state.standing.open_proposals -= 1

@@ -7,7 +7,7 @@ from pydantic import Field, TypeAdapter
 
 from authority.core.format import events as e
 from authority.core.format.commands import Dispatch, Source, Transition
-from authority.core.format.entry import Entry
+from authority.core.format.entry import Moment
 from authority.core.format.records import Evidence, Summary
 from authority.core.state import State
 from authority.core.verdict import Refusal
@@ -95,14 +95,22 @@ def brought_sources(state: State, progress: Progress) -> dict[str, Source]:
     return _SOURCES.validate_json(state.archive.get(f"sources/{progress.submission}") or "{}")
 
 
-def backing_time(state: State, task: str, symbol: str) -> datetime | None:
-    """When an accepted task's worker last observed this instrument."""
+def backing_time(state: State, task: str, symbol: str, supported: bool) -> datetime | None:
+    """When an accepted task's worker last observed this instrument.
+
+    With `supported`, only claims count that the checker found in a source which the parent gave.
+    """
     backing = progress_of(state, task).backing
     resolve = state.book.mandate.resolve
-    return max((time for name, time in backing.items() if resolve(name) == symbol), default=None)
+    latest = max((time for name, time in backing.items() if resolve(name) == symbol), default=None)
+    if latest and supported:
+        # Acceptance has seen to it that all claims of a task are about one instrument.
+        stored = state.archive.get(f"supported/{task}")
+        return datetime.fromisoformat(stored) if stored else None
+    return latest
 
 
-def dispatched(state: State, event: e.Dispatched, entry: Entry) -> None:
+def dispatched(state: State, event: e.Dispatched, entry: Moment) -> None:
     task = event.task
     _store(state, f"task/{task.task}", task)
     state.archive.note("tasks", task.task)
@@ -119,7 +127,7 @@ def dispatched(state: State, event: e.Dispatched, entry: Entry) -> None:
     _store(state, f"progress/{task.task}", progress)
 
 
-def drafted(state: State, event: e.Drafted, entry: Entry) -> None:
+def drafted(state: State, event: e.Drafted, entry: Moment) -> None:
     progress = progress_of(state, event.task)
     first = _first_claims(progress, event)
     used, refused = progress.drafts_used + 1, progress.drafts_refused + bool(entry.violations)
@@ -128,7 +136,7 @@ def drafted(state: State, event: e.Drafted, entry: Entry) -> None:
     )
 
 
-def submitted(state: State, event: e.Submitted, entry: Entry) -> None:
+def submitted(state: State, event: e.Submitted, entry: Moment) -> None:
     progress = progress_of(state, event.task)
     _update(
         state,
@@ -144,34 +152,38 @@ def submitted(state: State, event: e.Submitted, entry: Entry) -> None:
     )
 
 
-def sources_brought(state: State, event: e.SourcesBrought, entry: Entry) -> None:
+def sources_brought(state: State, event: e.SourcesBrought, entry: Moment) -> None:
     state.archive.put(f"sources/{entry.position}", _SOURCES.dump_json(event.sources).decode())
 
 
-def claimed(state: State, event: e.Claimed, entry: Entry) -> None:
+def claimed(state: State, event: e.Claimed, entry: Moment) -> None:
     _store_item(state, event.evidence)
 
 
-def summarised(state: State, event: e.Summarised, entry: Entry) -> None:
+def summarised(state: State, event: e.Summarised, entry: Moment) -> None:
     _store_item(state, event.summary)
 
 
-def task_accepted(state: State, event: e.TaskAccepted, entry: Entry) -> None:
+def task_accepted(state: State, event: e.TaskAccepted, entry: Moment) -> None:
     progress = progress_of(state, event.task)
     claims = claims_of(state, progress) if progress.by_worker else []
-    backing = {c.symbol: c.observed for c in sorted(claims, key=lambda claim: claim.observed)}
+    claims.sort(key=lambda claim: claim.observed)
+    backing = {claim.symbol: claim.observed for claim in claims}
+    for claim in claims:
+        if claim.quality.supported == "yes" and not claim.brought:
+            state.archive.put(f"supported/{event.task}", claim.observed.isoformat())
     changes: dict[str, object]
     changes = {"status": "accepted", "findings": (), "failure": None, "backing": backing}
     changes |= {"outcome": "accepted", "decided": entry.position}
     _update(state, event.task, progress, changed=entry.position, **changes)
 
 
-def task_refused(state: State, event: e.TaskRefused, entry: Entry) -> None:
+def task_refused(state: State, event: e.TaskRefused, entry: Moment) -> None:
     progress = _after_attempt(progress_of(state, event.task), entry, None)
     _update(state, event.task, progress, changed=entry.position, findings=entry.violations)
 
 
-def transitioned(state: State, event: e.Transitioned, entry: Entry) -> None:
+def transitioned(state: State, event: e.Transitioned, entry: Moment) -> None:
     move = event.transition
     if move.stop:
         _stop(state, task_of(state, move.task).workflow or "", entry)
@@ -190,7 +202,7 @@ def transitioned(state: State, event: e.Transitioned, entry: Entry) -> None:
     )
 
 
-def _stop(state: State, workflow: str, entry: Entry) -> None:
+def _stop(state: State, workflow: str, entry: Moment) -> None:
     for task in of_workflow(state, workflow):
         progress = progress_of(state, task)
         status = "accepted" if progress.status == "accepted" else "blocked"
@@ -202,7 +214,7 @@ def _first_claims(progress: Progress, event: e.Read) -> int:
     return progress.first_claims or event.claims
 
 
-def _after_attempt(progress: Progress, entry: Entry, failure: str | None) -> Progress:
+def _after_attempt(progress: Progress, entry: Moment, failure: str | None) -> Progress:
     left = progress.attempts_left - 1
     return progress.model_copy(
         update={

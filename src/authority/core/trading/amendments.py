@@ -4,7 +4,7 @@ from datetime import datetime
 
 from authority.core.book.book import Book
 from authority.core.charter import governance
-from authority.core.format.commands import Amend, Command
+from authority.core.format.commands import Amend, Command, Upgrade
 from authority.core.format.events import ProposalClosed
 from authority.core.research.proposals import open_proposal
 from authority.core.state import State
@@ -29,6 +29,15 @@ def amend(state: State, command: Command, body: Amend, miscompiled: str, now: da
         raise later
     _check_live_instruments(state.book, body.mandate)
     return accepted(*events, *(ProposalClosed(proposal=name, adopted=True) for name in cited))
+
+
+def upgrade(state: State, command: Command, unreadable: str, now: datetime) -> Verdict:
+    """`unreadable` says why a mandate that stands would not compile under the new edition."""
+    assert isinstance(command.body, Upgrade)
+    events = governance.authorise(state.charter, command, now)
+    if unreadable:
+        raise Refusal("conflict", unreadable)
+    return accepted(*events)
 
 
 def _check_live_instruments(book: Book, new: Mandate) -> None:

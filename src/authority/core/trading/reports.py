@@ -5,20 +5,29 @@ from datetime import datetime
 from decimal import Decimal
 
 from authority.core.book.book import Book
-from authority.core.book.holding import ZERO
+from authority.core.book.orders import CENT, ZERO, BookOrder
 from authority.core.format.commands import (
+    Armed,
     Closed,
+    Connect,
+    Facts,
     Fill,
+    Listing,
     Prices,
     Replaced,
     Sending,
     Statement,
     Transfer,
 )
+from authority.core.format.editions import FULL_REPORTS, PROTECTING_EXITS
 from authority.core.format.events import (
+    Connected,
     Event,
+    ExitArmed,
+    FactsReported,
     Filled,
     IncidentRaised,
+    Listed,
     Marked,
     OrderClosed,
     PermitTaken,
@@ -26,20 +35,22 @@ from authority.core.format.events import (
     Stated,
     Transferred,
 )
+from authority.core.format.values import Side
 from authority.core.state import State
 from authority.core.trading.orders import open_order
 from authority.core.verdict import Refusal, Verdict, accepted
 from authority.core.wording import some
-from mandate.numbers import plain
+from mandate.numbers import money, plain
 from mandate.symbols import squashed
 
 _LISTED = 10
+_TWELVE_PLACES = Decimal("1e-12")
 
 
 def prices(state: State, body: Prices, now: datetime) -> Verdict:
     by_time: dict[datetime, dict[str, Decimal]] = {}
     for symbol, price in sorted(body.prices.items()):
-        time = _arrived((body.times or {}).get(symbol, body.time), now)
+        time = arrived((body.times or {}).get(symbol, body.time) or state.clock, now)
         by_time.setdefault(time, {})[state.book.mandate.resolve(symbol)] = price
     return accepted(*(Marked(prices=marks, time=time) for time, marks in sorted(by_time.items())))
 
@@ -58,56 +69,102 @@ def sending(state: State, body: Sending) -> Verdict:
 
 def fill(state: State, body: Fill, now: datetime) -> Verdict:
     book = state.book
-    order = state.filling(body.order)
-    symbol = book.mandate.resolve(body.symbol) if body.symbol else order and order.symbol
-    side = body.side or (order and order.side)
-    if not symbol or not side:
-        raise Refusal(
-            "unknown", f"There is no order {body.order}. Report the fill with symbol and side."
-        )
-    if order and (order.symbol, order.side) != (symbol, side):
-        order = None
     seen = state.archive.every(f"fill/{body.id}")
-    if seen:
+    order, symbol, side = _filled(state, body)
+    named = f"close {symbol}" if body.close else body.order
+    if seen and symbol and (side or body.close):
         declared = book.mandate.instrument(symbol)
         spellings = (symbol, *(declared.aliases if declared else ()))
-        if any(_digest(body, spelling) in seen for spelling in spellings):
+        if any(digest(named, s, body.side, body.quantity, body.price) in seen for s in spellings):
             return accepted()
+    if not symbol or not side:
+        what = f"position in {symbol}" if body.close else f"order {body.order}"
+        raise Refusal("unknown", f"There is no {what}. Report the fill with symbol and side.")
 
+    quantity, price, time = body.quantity, body.price, arrived(body.time, now)
+    if order and time < order.admitted:
+        # The venue's clock is coarse or behind: no statement from before an order holds its fill.
+        time = order.admitted
+    holding = book.holdings.get(symbol)
+    if holding and holding.split and time < holding.split[0]:
+        quantity, price = scaled(quantity * holding.split[1]), scaled(price / holding.split[1])
     causes = {}
     if seen:
         causes["fill.reused"] = f"The fill id {body.id} came before with other content."
     if order is None:
-        causes["fill.unordered"] = f"A {side} of {symbol} was filled that the gate never admitted."
+        closes = body.close and symbol in state.standing.closes and holding
+        if not (closes and holding and holding.would_close(side == "buy", quantity)):
+            causes["fill.unordered"] = (
+                f"A {side} of {symbol} was filled that the gate never admitted."
+            )
     elif order.id not in book.orders:
         causes["fill.closed"] = f"{order.id} was filled while it was not open."
-    elif body.quantity > order.reserved:
+    elif quantity > order.reserved:
         causes["fill.excess"] = f"{order.id} was filled beyond its quantity."
     if _newly_foreign(book, symbol):
         causes |= _foreign([symbol])
-    time = _arrived(body.time, now)
-    if order and time < order.admitted:
-        # The venue's clock is coarse or behind: no statement from before an order holds its fill.
-        time = order.admitted
     event = Filled(
         fill=body.id,
-        digest=_digest(body, body.symbol or symbol),
+        digest=digest(named, body.symbol or symbol, body.side, body.quantity, body.price),
         order=order.id if order else None,
         symbol=symbol,
         side=side,
-        quantity=body.quantity,
-        price=body.price,
+        quantity=quantity,
+        price=price,
         fee=body.fee,
         time=time,
     )
-    return accepted(event, *_incident(causes))
+    return accepted(event, *incident(causes))
+
+
+def _filled(state: State, body: Fill) -> tuple[BookOrder | None, str | None, Side | None]:
+    """The order, symbol and side of a fill. An order of another symbol or side is none."""
+    book = state.book
+    order, symbol, side = state.filling(body.order), body.symbol or body.close, body.side
+    symbol = book.mandate.resolve(symbol) if symbol else order.symbol if order else None
+    if body.close and symbol:
+        close, holding = state.standing.closes.get(symbol), book.live.get(symbol)
+        order = order or book.orders.get((close and close.order) or "")
+        if holding and holding.position and not side:
+            side = "sell" if holding.position > ZERO else "buy"
+    side = side or (order.side if order else None)
+    return order if order and (order.symbol, order.side) == (symbol, side) else None, symbol, side
 
 
 def closed(state: State, body: Closed) -> Verdict:
     # An order that is waiting for its stated fills may be closed again, with a corrected total.
     if body.filled is None or body.order not in state.book.orders:
         open_order(state, body.order)
-    return accepted(OrderClosed(order=body.order, filled=body.filled))
+    order, causes = state.book.orders[body.order], {}
+    unasked = order.is_working and not order.parked and state.charter.edition >= PROTECTING_EXITS
+    if unasked and order.armed and (body.filled or ZERO) < order.quantity:
+        causes["exit.ended"] = f"The venue ended {order.id} unasked, so it is armed again."
+    return accepted(OrderClosed(order=body.order, filled=body.filled), *incident(causes))
+
+
+def armed(state: State, body: Armed) -> Verdict:
+    order = open_order(state, body.order)
+    if not order.is_exit:
+        raise Refusal("invalid", f"{order.id} is no exit. Only an exit has a holder.")
+    news = order.holder != body.holder
+    return accepted(*([ExitArmed(order=order.id, holder=body.holder)] if news else []))
+
+
+def listing(state: State, body: Listing) -> Verdict:
+    resolve = state.book.mandate.resolve
+    return accepted(Listed(currencies={resolve(s): c for s, c in sorted(body.currencies.items())}))
+
+
+def connect(state: State, body: Connect) -> Verdict:
+    event = Connected(venue=body.venue, real=body.real)
+    return accepted(*([] if event == state.standing.venue else [event]))
+
+
+def facts(state: State, body: Facts, now: datetime) -> Verdict:
+    known: dict[str, dict[str, str]] = {}
+    for symbol, values in sorted(body.facts.items()):
+        known.setdefault(state.book.mandate.resolve(symbol), {}).update(values)
+    return accepted(FactsReported(facts=known, time=arrived(body.time or state.clock, now)))
 
 
 def replaced(state: State, body: Replaced) -> Verdict:
@@ -117,7 +174,7 @@ def replaced(state: State, body: Replaced) -> Verdict:
 
 
 def statement(state: State, body: Statement, now: datetime) -> Verdict:
-    book, time = state.book, _arrived(body.time, now)
+    book, time = state.book, arrived(body.time, now)
     marks: dict[str, Decimal] = {}
     held: dict[str, Decimal] = {}
     for spelled, position in sorted(body.positions.items()):
@@ -149,9 +206,13 @@ def statement(state: State, body: Statement, now: datetime) -> Verdict:
                 _LISTED,
             )
         )
+    unexplained = book.equity is not None and abs(cash - book.cash) > abs(book.equity) * CENT
+    if unexplained and book.edition >= FULL_REPORTS:
+        stated, had = (money(each, book.mandate.currency) for each in (cash, book.cash))
+        causes["statement.cash"] = f"The venue has cash of {stated}, and the book had {had}."
     if new := [s for s in held if _newly_foreign(book, s)]:
         causes |= _foreign(new)
-    return accepted(marked, Stated(cash=cash, positions=held, time=time), *_incident(causes))
+    return accepted(marked, Stated(cash=cash, positions=held, time=time), *incident(causes))
 
 
 def transfer(state: State, body: Transfer, now: datetime) -> Verdict:
@@ -161,32 +222,37 @@ def transfer(state: State, body: Transfer, now: datetime) -> Verdict:
     causes = {}
     if seen:
         causes["transfer.reused"] = f"The transfer id {body.id} came before with another amount."
-    event = Transferred(transfer=body.id, amount=body.amount, time=_arrived(body.time, now))
-    return accepted(event, *_incident(causes))
+    event = Transferred(transfer=body.id, amount=body.amount, time=arrived(body.time, now))
+    return accepted(event, *incident(causes))
 
 
-def _digest(fill: Fill, symbol: str) -> str:
+def digest(
+    order: str | None, symbol: str, side: str | None, quantity: Decimal, price: Decimal
+) -> str:
     """Some venues number the fills of each instrument apart, so one for no order has its symbol."""
-    what = fill.order or f"{squashed(symbol)} {fill.side}"
-    content = f"{what} {plain(fill.quantity)} {plain(fill.price)}"
-    return hashlib.sha256(content.encode()).hexdigest()[:16]
+    what = order or f"{squashed(symbol)} {side}"
+    return hashlib.sha256(f"{what} {plain(quantity)} {plain(price)}".encode()).hexdigest()[:16]
 
 
-def _arrived(time: datetime | None, now: datetime) -> datetime:
+def arrived(time: datetime | None, now: datetime) -> datetime:
     return now if time is None or time > now else time
 
 
+def scaled(figure: Decimal) -> Decimal:
+    """After a split. A ratio of one for three cannot be written out, and must leave 100 of 300."""
+    return Decimal(plain(figure.quantize(_TWELVE_PLACES)))
+
+
 def _newly_foreign(book: Book, symbol: str) -> bool:
-    return book.mandate.is_foreign(symbol) and not (
-        symbol in book.live and book.live[symbol].position
-    )
+    holding = book.holdings.get(symbol) or book.blank(symbol)
+    return not (holding.multiplier or holding.position)
 
 
 def _foreign(symbols: list[str]) -> dict[str, str]:
     return {"currency": f"Held in another currency, and counted as zero: {some(symbols, _LISTED)}."}
 
 
-def _incident(causes: dict[str, str]) -> tuple[Event, ...]:
+def incident(causes: dict[str, str]) -> tuple[Event, ...]:
     if not causes:
         return ()
     return (IncidentRaised(causes=tuple(causes), message=" ".join(causes.values())),)

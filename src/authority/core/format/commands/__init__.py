@@ -1,10 +1,18 @@
 """What a principal can sign. Each body is a stored format, named in a command by its `kind`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from authority.core.format.commands.body import Body, Ids, Tools
-from authority.core.format.commands.orders import Abstain, Cancel, Check, Order, Replace
+from authority.core.format.commands.orders import (
+    Abstain,
+    Cancel,
+    Check,
+    Close,
+    Order,
+    Protect,
+    Replace,
+)
 from authority.core.format.commands.owners import (
     Amend,
     Approve,
@@ -12,18 +20,30 @@ from authority.core.format.commands.owners import (
     Enroll,
     Found,
     Halt,
+    Lift,
+    Reject,
     Resume,
     Revoke,
     Rotate,
+    Upgrade,
 )
 from authority.core.format.commands.reports import (
+    Armed,
     Closed,
+    Closing,
+    Connect,
+    Correct,
+    Facts,
     Fill,
+    Income,
+    Listing,
     Position,
     Prices,
     Replaced,
     Sending,
+    Split,
     Statement,
+    Tick,
     Transfer,
 )
 from authority.core.format.commands.research import (
@@ -39,6 +59,8 @@ from authority.core.format.commands.research import (
     Summarise,
     Transition,
 )
+from authority.core.format.editions import LATEST, upgrade_first
+from mandate.editions import beyond
 
 __all__ = [
     "BODIES",
@@ -47,25 +69,36 @@ __all__ = [
     "Accept",
     "Amend",
     "Approve",
+    "Armed",
     "Body",
     "Cancel",
     "Check",
     "Claim",
+    "Close",
     "Closed",
+    "Closing",
     "Command",
     "Comment",
+    "Connect",
+    "Correct",
     "Dismiss",
     "Dispatch",
     "Draft",
     "Enroll",
+    "Facts",
     "Fill",
     "Found",
     "Halt",
     "Ids",
+    "Income",
+    "Lift",
+    "Listing",
     "Order",
     "Position",
     "Prices",
     "Propose",
+    "Protect",
+    "Reject",
     "Replace",
     "Replaced",
     "Resume",
@@ -74,12 +107,15 @@ __all__ = [
     "Sending",
     "Source",
     "Sources",
+    "Split",
     "Statement",
     "Submit",
     "Summarise",
+    "Tick",
     "Tools",
     "Transfer",
     "Transition",
+    "Upgrade",
     "order_command_id",
     "task_command_id",
 ]
@@ -90,6 +126,8 @@ BODIES: dict[str, type[Body]] = {
         *(Found, Amend, Enroll, Revoke, Rotate, Halt, Resume, Approve, Dismiss),
         *(Order, Check, Replace, Cancel, Abstain),
         *(Prices, Sending, Fill, Closed, Replaced, Statement, Transfer),
+        *(Upgrade, Reject, Protect, Close),
+        *(Tick, Closing, Armed, Split, Income, Correct, Listing, Connect, Facts),
         *(Dispatch, Submit, Draft, Accept, Transition, Summarise, Propose, Comment),
     )
 }
@@ -121,3 +159,9 @@ class Command:
     content: str
     keys: tuple[str, ...]
     payload: str
+
+    def under(self, edition: int) -> "Command":
+        """As an account of this edition reads it: what came later makes the body malformed."""
+        if edition < LATEST and self.kind != Upgrade.kind and (need := beyond(edition, self.body)):
+            return replace(self, body=None, fault=upgrade_first(need.what, need.edition, edition))
+        return self

@@ -1,6 +1,6 @@
 """What owners sign."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import (
     Field,
@@ -8,13 +8,19 @@ from pydantic import (
 )
 
 from authority.core.format.commands.body import Body, Ids, Tools
-from authority.core.format.values import HaltLevel, Hex32, Name, Note, Reference
+from authority.core.format.editions import CONSEQUENCES, VETO
+from authority.core.format.values import MAX_SYMBOLS, HaltLevel, Hex32, Name, Note, Reference
 from mandate.compiled import Mandate
 from mandate.controls import Count
-from mandate.roles import Role
+from mandate.editions import Frozen, Need, since
+from mandate.numbers import Figure
+from mandate.roles import LATER_WORDS, Role
+from mandate.signed import WHOLE, Flag
 from mandate.times import Instant
 
 MandateText = Annotated[str, StringConstraints(max_length=1 << 20)]
+# Edition 1 is the one that names none.
+LaterEdition = Annotated[int, Field(ge=2, le=1000), WHOLE]
 
 
 class _ByOwner(Body):
@@ -30,6 +36,9 @@ class Enroll(_ByOwner):
     key: Hex32
     tools: Tools | None = None
 
+    def later_value(self) -> Need | None:
+        return Need(VETO, f"The role {self.role}") if self.role in LATER_WORDS else None
+
 
 class Found(_ByOwner):
     kind = "found"
@@ -37,6 +46,13 @@ class Found(_ByOwner):
     members: Annotated[tuple[Enroll, ...], Field(min_length=1, max_length=1000)]
     text: MandateText
     mandate: Mandate
+    rules: LaterEdition | None = since(2)
+
+
+class Upgrade(_ByOwner):
+    first_edition = 2
+    kind = "upgrade"
+    rules: LaterEdition
 
 
 class Amend(_ByOwner):
@@ -73,20 +89,47 @@ class Halt(_ByOwner):
     kind = "halt"
     level: HaltLevel
     reason: Note = ""
+    close: Flag = since(CONSEQUENCES, False)
+
+
+class Lift(Frozen):
+    """One thing that a resume lifts: the halt, or the trip of a `line`, perhaps in one `part` of
+    its scope. `allows` is the further loss, in money, before that line would trip again.
+    """
+
+    what: Note
+    line: Count | None = None
+    part: Note = ""
+    allows: Figure | None = None
 
 
 class Resume(_ByOwner):
-    """`stop` is the position of the latest halt or trip, 0 if there has been none."""
+    """`stop` is the position of the latest halt or trip, 0 if there has been none.
+
+    `only` lifts just the halt, or the trips of one line. `lifts` is what the signers were shown.
+    """
 
     kind = "resume"
     stop: Count
     reason: Note
+    only: Literal["halt"] | Count | None = since(CONSEQUENCES)
+    lifts: Annotated[tuple[Lift, ...], Field(max_length=MAX_SYMBOLS)] = since(CONSEQUENCES, ())
 
 
 class Approve(_ByOwner):
     kind = "approve"
     order: Reference
     hash: Hex32
+
+
+class Reject(_ByOwner):
+    """`hash` names the held terms that the signer saw."""
+
+    first_edition = VETO
+    kind = "reject"
+    order: Reference
+    hash: Hex32
+    reason: Note = ""
 
 
 class Dismiss(_ByOwner):

@@ -1,0 +1,50 @@
+"""Orders in a few plain words, the same for an owner, an auditor and a model."""
+
+from decimal import Decimal
+
+from authority.core.format.commands import Close, Order, Protect, Replace
+from authority.core.reads.views import OpenOrder
+from mandate.numbers import plain
+
+
+def terms(body: Order | Replace | Protect | Close) -> str:
+    match body:
+        case Replace():
+            return f"replace {body.order}" + _figures(quantity=body.quantity, limit=body.limit)
+        case Protect():
+            return f"protect {body.symbol}" + _exits(body.stop_loss, body.take_profit, body.trail)
+        case Close():
+            return f"{'withdraw the close of' if body.withdraw else 'close'} {body.symbol or 'all'}"
+    size = (
+        plain(body.quantity) if body.quantity else f"{plain(body.notional or Decimal(0))} worth of"
+    )
+    return f"{body.side} {size} {body.symbol}{_prices(body)}"
+
+
+def open_order(order: OpenOrder) -> str:
+    """An exit shows the prices at which it would sell, since it is no order to sell now."""
+    if order.is_exit:
+        exits = _exits(order.stop, order.take_profit, order.trail)
+        return f"exit: {order.side} {plain(order.armed or order.reserved)} {order.symbol} at{exits}"
+    head = "close: " if order.closes else ""
+    return f"{head}{order.side} {plain(order.quantity)} {order.symbol}{_prices(order)}"
+
+
+def _prices(order: Order | OpenOrder) -> str:
+    return "".join(
+        (
+            _figures(limit=order.limit, trigger=order.trigger),
+            _exits(order.stop_loss, order.take_profit, order.trail),
+            " reduce only" if order.reduce_only else "",
+            "" if order.time_in_force == "gtc" else f" {order.time_in_force}",
+        )
+    )
+
+
+def _exits(stop: Decimal | None, target: Decimal | None, trail: Decimal | None) -> str:
+    return _figures(stop_loss=stop, take_profit=target, trail=trail) + ("%" if trail else "")
+
+
+def _figures(**named: Decimal | None) -> str:
+    given = ((name.replace("_", " "), value) for name, value in named.items())
+    return "".join(f" {name} {plain(value)}" for name, value in given if value is not None)
