@@ -106,7 +106,13 @@ def test_the_same_commands_get_the_same_answers_and_lines(name, tmp_path, monkey
             continue
         entry, expected = unchained(line), unchained(recorded)
         for new, old in zip(entry["violations"], expected["violations"], strict=True):
-            reworded = ("does not compile", "role: Input should", "no such field", "quantity: ")
+            reworded = (
+                "does not compile",
+                "role: Input should",
+                "no such field",
+                "quantity: ",
+                ".price: ",
+            )
             if "upgrade" in new["message"] or any(words in old["message"] for words in reworded):
                 new["message"], same_bytes = old["message"], False
         assert entry == expected

@@ -13,25 +13,33 @@ from typing import NamedTuple
 from authority.audit.hindsight import Attempt, Fact, Hindsight, rejudge
 from authority.audit.trades import Trade
 from authority.core.book.orders import ZERO
-from authority.core.charter.roster import Member
 from authority.core.format import events as e
 from authority.core.format.commands import Order, Position
+from authority.core.supposing import AGENT
 from authority.core.wording import some
 from mandate import controls as c
 from mandate.compiled import Instrument, Mandate
 from mandate.numbers import ARITHMETIC, grouped
 from mandate.symbols import squashed
 
-_TRADER = Member("agent", "agent", "0" * 64, None, 1)
 _LISTED = 10
 _FUTURE = re.compile(r"\w{1,4}(?:[FGHJKMNQUVXZ]\d\d?|\.\d\d\.\d\d|/[A-Z]{3}\d\d)").fullmatch
 _NEEDS_CASH = "the file does not say what the account was worth: give --cash"
-_NOT_IN_A_FILE: dict[type, str] = {
+_NO_FACTS = "the file has no facts about its instruments"
+_NOT_IN_A_FILE: dict[type | str, str] = {
     c.DenyMarket: "the file does not say which orders had a limit",
     c.RequireLimit: "the file has no limits and no market prices",
     c.RequirePrice: "the file has no market prices",
     c.RequireStop: "the file does not say which orders had a stop",
     c.RequireEvidence: "the file has no evidence",
+    c.RequireReward: "the file does not say which orders had exits",
+    c.RequireAgent: "the file does not say when the agent was silent",
+    c.RequireFacts: _NO_FACTS,
+    **dict.fromkeys(("ceiling risk", "ceiling stops"), "the file does not say where stops were"),
+    **dict.fromkeys(
+        ("ceiling open orders", "ceiling replacements", "ceiling order age"),
+        "the file has only what was filled",
+    ),
 }
 
 
@@ -83,7 +91,9 @@ def backtest(
     positions: Mapping[str, Position],
 ) -> Backtest:
     """`cash` and `positions` are what the account held just before the first trade."""
-    reasons = [(control, _why_unjudged(control, cash)) for control in mandate.controls]
+    reasons = [
+        (control, _why_unjudged(c.uniform(control), mandate, cash)) for control in mandate.controls
+    ]
     unjudged = tuple(
         Unjudged(c.rule_code(control), control.text(mandate.currency), control.line, reason)
         for control, reason in sorted(reasons, key=lambda pair: pair[0].line)
@@ -101,13 +111,21 @@ def backtest(
     return Backtest(replace(found, notes=(*found.notes, *notes)), unjudged)
 
 
-def _why_unjudged(control: c.Control, cash: Decimal | None) -> str | None:
-    bound = getattr(control, "bound", None)
-    # A loss is a difference of equity, which is the same whatever the opening cash.
-    needs_cash = isinstance(control, c.DrawdownCeiling | c.CashFloor) or (
-        isinstance(bound, c.Amount) and bound.unit == "equity"
-    )
-    return _NEEDS_CASH if needs_cash and cash is None else _NOT_IN_A_FILE.get(type(control))
+def _why_unjudged(control: c.Uniform, mandate: Mandate, cash: Decimal | None) -> str | None:
+    names = getattr(getattr(control, "scope", None) or control, "names", ())
+    tests = (test for tests in mandate.tests(names) for test in tests)
+    if "facts" in control.reads() or any(test.fact != "price" for test in tests):
+        return _NO_FACTS
+    if not isinstance(control, c.Limit):
+        return _NOT_IN_A_FILE.get(type(control))
+    # A loss in money is a difference of equity, which is the same whatever the opening cash.
+    units = {each.unit for each in (control.bound, control.above) if each}
+    if control.when and (control.when.measure == "equity" or control.when.bound.unit != "money"):
+        units.add("equity")
+    needs_cash = "equity" in units or ("percent" in units and control.window != "position")
+    if cash is None and (needs_cash or control.up_to or control.measure in ("cash", "equity")):
+        return _NEEDS_CASH
+    return _NOT_IN_A_FILE.get(control.title)
 
 
 def _facts(
@@ -116,25 +134,28 @@ def _facts(
     cash: Decimal | None,
     positions: Mapping[str, Position],
 ) -> Iterator[Fact]:
-    start, by = trades[0].time, (_TRADER.name,)
+    start, by = trades[0].time, (AGENT.name,)
     marks = e.Marked(prices={s: each.price for s, each in positions.items()}, time=start)
     held = {symbol: each.quantity for symbol, each in positions.items()}
-    yield Fact(0, start, by, (marks, e.Stated(cash=cash or ZERO, positions=held, time=start)))
+    yield Fact(0, start, by, (marks, e.Stated(cash=cash or ZERO, positions=dict(held), time=start)))
     for number, trade in enumerate(trades, 1):
         side, quantity, price, time = trade.side, trade.quantity, trade.price, trade.time
         order = Order(side=side, quantity=quantity, symbol=trade.symbol, limit=price)
         symbol, name = order.symbol, str(number)
         yield Fact(trade.row, time, by, (e.Marked(prices={symbol: price}, time=time),))
+        units, before = quantity if side == "buy" else -quantity, held.get(symbol, ZERO)
+        held[symbol] = ARITHMETIC.add(before, units)
+        reducing = before * units < ZERO <= before * held[symbol]
         admitted = e.Admitted(
             order=name,
-            sender=_TRADER.name,
+            sender=AGENT.name,
             side=side,
             quantity=quantity,
             symbol=symbol,
             price=price,
             multiplier=mandate.multiplier(symbol),
             currency=mandate.currency,
-            reducing=False,
+            reducing=reducing,
             version=1,
         )
         filled = e.Filled(
@@ -148,7 +169,7 @@ def _facts(
             fee=trade.fee,
             time=time,
         )
-        yield Fact(trade.row, time, by, (admitted, filled), Attempt(_TRADER, order, "accepted"))
+        yield Fact(trade.row, time, by, (admitted, filled), Attempt(AGENT, order, "accepted"))
 
 
 def _shorts(
@@ -176,10 +197,12 @@ def _shorts(
 
 def _assumptions(written: Mandate, mandate: Mandate, trades: Sequence[Trade]) -> Iterator[str]:
     yield "A position is valued at the price of the file's latest trade in it."
-    kinds = {type(control) for control in mandate.controls}
-    if kinds & {c.LossCeiling, c.DrawdownCeiling}:
+    kinds = set(map(c.rule_code, mandate.controls))
+    if any(isinstance(x, c.Limit) and x.action == "close" for x in mandate.uniform):
+        yield "No close is invented: the positions are those that the file's trades made."
+    if kinds & {"ceiling.loss", "ceiling.drawdown", "ceiling.profit", "floor.equity"}:
         yield "A loss shows only at the next trade in its instrument, and counts on that day."
-    if kinds & {c.OrdersCeiling, c.OrderCeiling, c.RequireApproval}:
+    if kinds & {"ceiling.orders", "ceiling.order", "ceiling.entries", "floor.order", "approval"}:
         yield "Each trade counts as one order, even where several were fills of the same."
     others = {
         trade.currency

@@ -15,17 +15,17 @@ from typing import NamedTuple
 
 from authority.core import decide
 from authority.core.apply import CHARTER_EVENTS
-from authority.core.book.archive import Archive
 from authority.core.charter import matrix
-from authority.core.charter.roster import Charter, Member, Version
+from authority.core.charter.roster import Member
 from authority.core.consequences import as_of, suppose
 from authority.core.format import events as e
 from authority.core.format.commands import Order, Replace
 from authority.core.format.editions import LATEST
-from authority.core.format.entry import NO_HASH, Moment
+from authority.core.format.entry import Moment
 from authority.core.format.values import Outcome, Side
 from authority.core.state import State
-from authority.core.trading import alarms, orders
+from authority.core.supposing import blank_state
+from authority.core.trading import orders
 from authority.core.verdict import Refusal, Verdict
 from mandate.compiled import Mandate
 from mandate.controls import Frozen
@@ -98,7 +98,7 @@ def rejudge(mandate: Mandate, facts: Iterable[Fact], edition: int = LATEST) -> H
     """There is at least one fact."""
     rest = iter(facts)
     first = next(rest)
-    state = _state_under(mandate, first.time, edition)
+    state = blank_state(mandate, first.time, edition)
     outcomes: Counter[Outcome] = Counter()
     by_rule: Counter[str] = Counter()
     changed = []
@@ -118,13 +118,6 @@ def rejudge(mandate: Mandate, facts: Iterable[Fact], edition: int = LATEST) -> H
     if by_rule["ceiling.drawdown"]:
         notes.append("A drawdown stays tripped until an owner resumes, and no resume is invented.")
     return Hindsight(outcomes, dict(by_rule.most_common()), changed, tuple(notes))
-
-
-def _state_under(mandate: Mandate, time: datetime, edition: int) -> State:
-    version = Version(1, "", mandate, 1, time, (), "", None)
-    state = State(Charter(NO_HASH, [], version, version, edition), time, Archive(saves=False))
-    alarms.enforce(state, version, time)
-    return state
 
 
 def _verdict(state: State, attempt: Attempt, now: datetime) -> Verdict:

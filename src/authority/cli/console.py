@@ -82,6 +82,7 @@ def decision_fields(decision: "Decision") -> dict[str, object]:
 
 
 def print_decision(decision: "Decision") -> None:
+    from authority.core.reads.words import consequence
     from mandate.numbers import plain
 
     facts = [decision.id, decision.entry and f"entry {decision.entry}"]
@@ -96,6 +97,9 @@ def print_decision(decision: "Decision") -> None:
         say(f"  {violation.rule}{f' ({where})' if where else ''}: {violation.message}")
         for repair in violation.repairs:
             say(f"    - {repair}")
+    for event in decision.events:
+        if words := consequence(event):
+            say(f"  {words}")
     if decision.fit is not None:
         say(f"  fit: {plain(decision.fit)}", "bold")
 

@@ -19,7 +19,7 @@ from authority.cli.options import instant, on_account
 from authority.cli.orders import OrderId
 from authority.cli.owners import Until
 from authority.cli.signing import PANEL, Cosign, Out, Yes, confirm, sign_or_write
-from authority.cli.views import print_diff, print_held
+from authority.cli.views import diff_fields, print_diff, print_held
 from authority.errors import InputError, UnavailableError
 
 if TYPE_CHECKING:
@@ -113,7 +113,7 @@ def proposals(
 ) -> None:
     """List what workers and agents asked for, by draft and as diffs. None of it binds."""
     from authority.client.inbox import MOST, entry_of, grouped, proposed_mandate
-    from mandate import compile_mandate, diff_mandates
+    from mandate import compile_mandate
 
     view = account.mandate()
     base = (view.permanent or view).compiled
@@ -129,7 +129,7 @@ def proposals(
             except InputError:
                 new = None
             if as_json:
-                diff = new and diff_mandates(base, new)
+                diff = new and diff_fields(base, new)
                 for each in (first, *request.repeats):
                     repeated = None if each is first else first.id
                     listed[each.id] = {"diff": diff, "draft": entry_of(each), "repeats": repeated}

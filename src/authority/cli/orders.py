@@ -14,6 +14,9 @@ app = typer.Typer()
 _PANEL = "Orders"
 
 Price = Annotated[str | None, typer.Option(metavar="PRICE")]
+Trail = Annotated[
+    str | None, typer.Option(metavar="PERCENT", help="A stop this far behind the best mark.")
+]
 OrderId = Annotated[str, typer.Argument(metavar="ORDER", help="The order's id.")]
 
 
@@ -23,7 +26,7 @@ def _order_command(name: str, summary: str, *shown: str) -> None:
     def command(
         account: "Account",
         side: Annotated[str, typer.Argument(help="buy or sell.")],
-        quantity: str,
+        quantity: Annotated[str, typer.Argument(help="Units, or money with --notional.")],
         symbol: str,
         limit: Annotated[
             str | None, typer.Option(metavar="PRICE", help="Without it, a market order.")
@@ -33,6 +36,16 @@ def _order_command(name: str, summary: str, *shown: str) -> None:
         ] = None,
         stop_loss: Price = None,
         take_profit: Price = None,
+        trail: Trail = None,
+        notional: Annotated[
+            bool, typer.Option("--notional", help="The quantity is an amount of money.")
+        ] = False,
+        reduce_only: Annotated[
+            bool, typer.Option("--reduce-only", help="Only reduce; share units with the exits.")
+        ] = False,
+        time_in_force: Annotated[
+            str, typer.Option("--time-in-force", "--tif", help="gtc, day or ioc.")
+        ] = "gtc",
         evidence: Annotated[
             list[str] | None, typer.Option(metavar="TASK", help="A task that backs it.")
         ] = None,
@@ -48,9 +61,11 @@ def _order_command(name: str, summary: str, *shown: str) -> None:
         from authority.core.format.commands import Order
 
         order = Order.model_validate(
-            {"id": order_id, "side": side.lower(), "quantity": quantity, "symbol": symbol}
+            {"id": order_id, "side": side.lower(), "symbol": symbol}
+            | {"notional" if notional else "quantity": quantity}
             | {"limit": limit, "trigger": trigger, "evidence": evidence or (), "note": note}
-            | {"stop_loss": stop_loss, "take_profit": take_profit}
+            | {"stop_loss": stop_loss, "take_profit": take_profit, "trail": trail}
+            | {"reduce_only": reduce_only, "time_in_force": time_in_force.lower()}
         )
         if name == "order":
             finish(account.submit(order), as_json)
@@ -63,7 +78,8 @@ _order_command(
     "order",
     "Submit an order. If it is accepted, its room is reserved and the entry is its permit.",
     "authority order desk buy 100 NVDA --limit 120 --id o1",
-    "authority order desk sell 0.5 BTC/USD",
+    "authority order desk sell 0.5 BTC/USD --reduce-only",
+    "authority order desk buy 500 NVDA --notional --trail 5%",
 )
 _order_command(
     "check",
@@ -97,3 +113,41 @@ def cancel(account: "Account", order: OrderId, as_json: Json = False) -> None:
 def abstain(account: "Account", symbol: str, reason: str, as_json: Json = False) -> None:
     """Record the decision not to trade."""
     finish(account.abstain(symbol, reason), as_json)
+
+
+@app.command(
+    rich_help_panel=_PANEL,
+    epilog=examples(
+        "authority protect desk NVDA --stop-loss 115", "authority protect desk NVDA --trail 5%"
+    ),
+)
+@on_account("agent")
+def protect(
+    account: "Account",
+    symbol: str,
+    stop_loss: Price = None,
+    take_profit: Price = None,
+    trail: Trail = None,
+    as_json: Json = False,
+) -> None:
+    """Give a whole position new exits. What is left out stays as it was."""
+    exits = {"stop_loss": stop_loss, "take_profit": take_profit, "trail": trail}
+    finish(account.protect(symbol, **exits), as_json)
+
+
+@app.command(
+    rich_help_panel=_PANEL,
+    epilog=examples("authority close desk NVDA", "authority close desk all --key agent"),
+)
+@on_account("owner")
+def close(
+    account: "Account",
+    symbol: Annotated[str, typer.Argument(help="A symbol, or `all` in lower case.")],
+    reason: str = "",
+    withdraw: Annotated[
+        bool, typer.Option("--withdraw", help="Call the close off, and arm the exits again.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Cancel an instrument's orders and close its position. An owner's passes every control."""
+    finish(account.close_position(symbol, reason, withdraw=withdraw), as_json)

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from authority.cli.console import Json, examples, finish, say
+from authority.cli.console import Json, examples, finish, print_json, say
 from authority.cli.options import instant, on_account
 from authority.cli.signing import PANEL, Cosign, Out, Yes, sign_or_write
+from authority.errors import InputError
 
 if TYPE_CHECKING:
     from authority.client.account import Account
@@ -23,13 +24,14 @@ PublicKey = Annotated[
 ]
 
 
-def read_mandate(file: Path) -> str:
+def read_mandate(file: Path, rules: int | None = None) -> str:
     """A file's text, if it compiles. Its warnings go to standard error."""
     from mandate import check_mandate, compile_mandate, read_text
+    from mandate.editions import LATEST
 
     text = read_text(file)
-    compile_mandate(text, name=str(file))
-    for warning in check_mandate(text, name=str(file)):
+    compile_mandate(text, name=str(file), rules=rules or LATEST)
+    for warning in check_mandate(text, name=str(file), rules=rules or LATEST):
         say(str(warning), "yellow", error=True)
     return text
 
@@ -58,7 +60,8 @@ def amend(
 ) -> None:
     """Replace the mandate, after showing what gets looser and what tighter."""
     end = instant(until, "--until", account.now()) if until else None
-    body = account.amendment(read_mandate(file), reason=reason, until=end, proposals=cite or ())
+    text = read_mandate(file, account.mandate().rules)
+    body = account.amendment(text, reason=reason, until=end, proposals=cite or ())
     sign_or_write(account, where, body, cosign, out, yes, as_json)
 
 
@@ -68,7 +71,9 @@ def enroll(
     account: "Account",
     where: str,
     name: str,
-    role: Annotated[str, typer.Argument(help="owner, agent, worker, venue or auditor.")],
+    role: Annotated[
+        str, typer.Argument(help="owner, guardian, agent, worker, venue, data or auditor.")
+    ],
     public: PublicKey,
     tool: Annotated[
         list[str] | None, typer.Option(help="A tool that it may hand to workers; by default, any.")
@@ -138,26 +143,63 @@ def halt(
     everything: Annotated[
         bool, typer.Option("--all", help="Stop reducing orders too, but for an owner's.")
     ] = False,
+    close: Annotated[bool, typer.Option("--close", help="Close every position too.")] = False,
     reason: str = "",
     as_json: Json = False,
 ) -> None:
-    """Refuse new entries and ask the venue to cancel the open ones. One owner is enough."""
-    finish(account.halt("all" if everything else "entries", reason), as_json)
+    """Refuse new entries and cancel the open ones. One owner or guardian is enough."""
+    finish(account.halt("all" if everything else "entries", reason, close=close), as_json)
 
 
-@app.command(rich_help_panel=PANEL, epilog=examples('authority resume desk --reason "All clear"'))
+@app.command(
+    rich_help_panel=PANEL,
+    epilog=examples(
+        'authority resume desk --reason "All clear"',
+        'authority resume desk --reason "The feed is back" --only halt',
+    ),
+)
 @on_account("owner")
 def resume(
     account: "Account",
     where: str,
     reason: Annotated[str, typer.Option(help="Why; it goes into the log.")],
+    only: Annotated[
+        str | None,
+        typer.Option(metavar="halt|LINE", help="Lift just the halt, or one line's trip."),
+    ] = None,
     cosign: Cosign = None,
     out: Out = None,
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Lift every halt and trip. A tripped measure starts again from present equity."""
-    from authority.core.format.commands import Resume
-
-    body = Resume(reason=reason, stop=account.status().stop)
+    """Lift halts and trips, after showing each. A tripped measure starts again from now."""
+    which = only.strip().lower() if only else None
+    if which and which != "halt" and not which.isdecimal():
+        raise InputError("--only takes `halt`, or the number of a tripped line from the status")
+    body = account.resumption(
+        reason, only="halt" if which == "halt" else int(which) if which else None
+    )
     sign_or_write(account, where, body, cosign, out, yes, as_json)
+
+
+@app.command(rich_help_panel=PANEL, epilog=examples("authority upgrade desk"))
+@on_account("owner")
+def upgrade(
+    account: "Account",
+    where: str,
+    cosign: Cosign = None,
+    out: Out = None,
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Raise the account to the latest edition of the rules, after showing what changes."""
+    from authority.core.format.commands import Upgrade
+    from authority.core.format.editions import LATEST
+
+    if account.mandate().rules == LATEST:
+        if as_json:
+            print_json({"outcome": "accepted", "rules": [], "entry": None, "edition": LATEST})
+        else:
+            say(f"The account is at the latest edition of the rules already, {LATEST}.")
+        return
+    sign_or_write(account, where, Upgrade(rules=LATEST), cosign, out, yes, as_json)

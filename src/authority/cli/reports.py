@@ -1,6 +1,7 @@
 """A venue's reports, given by hand."""
 
 import secrets
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -53,6 +54,9 @@ def fill(
     order: Annotated[str | None, typer.Option(help="The order that was filled.")] = None,
     symbol: Annotated[str | None, typer.Option(help="For a fill of no order.")] = None,
     side: Annotated[str | None, typer.Option(help="For a fill of no order.")] = None,
+    close: Annotated[
+        str | None, typer.Option(metavar="SYMBOL", help="For a fill of that symbol's close.")
+    ] = None,
     fee: str = "0",
     fill_id: VenueId = None,
     time: Time = None,
@@ -60,6 +64,7 @@ def fill(
 ) -> None:
     """Report a fill. It is booked even past a ceiling."""
     what: dict[str, Any] = {"order": order, "symbol": symbol, "side": side and side.lower()}
+    what["close"] = close
     figures: dict[str, Any] = {"quantity": quantity, "price": price, "fee": fee}
     name = fill_id or secrets.token_hex(8)
     finish(account.report_fill(name, time=_time(time), **what, **figures), as_json)
@@ -128,6 +133,80 @@ def transfer(
 ) -> None:
     """Report a deposit or a withdrawal, which is no profit or loss."""
     finish(account.report_transfer(amount, id=transfer_id, time=_time(time)), as_json)
+
+
+@app.command(rich_help_panel=_PANEL, epilog=examples("authority split desk NVDA 10"))
+@on_account("venue")
+def split(
+    account: "Account",
+    symbol: str,
+    ratio: Annotated[str, typer.Argument(help="New units for one old: 10, or 0.1 in reverse.")],
+    split_id: VenueId = None,
+    time: Time = None,
+    as_json: Json = False,
+) -> None:
+    """Report a split, which scales the position, its orders and its earlier marks."""
+    finish(account.report_split(symbol, ratio, id=split_id, time=_time(time)), as_json)
+
+
+@app.command(
+    rich_help_panel=_PANEL,
+    context_settings=_SIGNED,
+    epilog=examples(
+        "authority income desk 12.40 --kind dividend --symbol KO",
+        "authority income desk -3 --kind fee",
+    ),
+)
+@on_account("venue")
+def income(
+    account: "Account",
+    amount: Annotated[str, typer.Argument(help="Negative for what is paid out.")],
+    kind: Annotated[str, typer.Option(help="dividend, interest, funding or fee.")],
+    symbol: str | None = None,
+    income_id: VenueId = None,
+    time: Time = None,
+    as_json: Json = False,
+) -> None:
+    """Report cash that counts as profit or loss."""
+    what: dict[str, Any] = {"kind": kind.lower(), "symbol": symbol}
+    finish(account.report_income(amount, id=income_id, time=_time(time), **what), as_json)
+
+
+@app.command(rich_help_panel=_PANEL, epilog=examples("authority correct desk f1 --price 119.75"))
+@on_account("venue")
+def correct(
+    account: "Account",
+    fill_id: Annotated[str, typer.Argument(metavar="FILL", help="The id that it was reported by.")],
+    quantity: Annotated[str | None, typer.Option(help="0 voids the fill.")] = None,
+    price: str | None = None,
+    fee: str | None = None,
+    as_json: Json = False,
+) -> None:
+    """Report what a fill really was."""
+    finish(account.report_correction(fill_id, quantity=quantity, price=price, fee=fee), as_json)
+
+
+@app.command(rich_help_panel=_PANEL, epilog=examples("authority tick desk"))
+@on_account("venue")
+def tick(account: "Account", as_json: Json = False) -> None:
+    """Bring the time to the gate, so that whatever is due gets done."""
+    finish(account.tick(), as_json)
+
+
+@app.command(rich_help_panel=_PANEL, epilog=examples("authority facts desk facts.csv"))
+@on_account("data")
+def facts(
+    account: "Account",
+    file: Annotated[
+        Path, typer.Argument(help="A table with a symbol column, and one for each fact.")
+    ],
+    time: Time = None,
+    as_json: Json = False,
+) -> None:
+    """Report facts about instruments. It takes a key that owners enrolled in the role `data`."""
+    from authority.client.facts import read_facts
+
+    finish(account.report_facts(read_facts(file), time=_time(time)), as_json)
 
 
 def _time(text: str | None) -> "datetime | None":

@@ -61,14 +61,17 @@ def sign_or_write(
     finish(account.send(prepared, cosigners=keys), as_json)
 
 
-def show(command: "Command", body: "Body", as_file: bool) -> None:
+def show(command: "Command", body: "Body", as_file: bool, *, signing: bool = False) -> None:
     """What a signature would mean. Both come from `review`, and so from the signed text alone."""
-    from authority.core.format.commands import Amend
-    from mandate import compile_mandate
+    from authority.client.signing import compiled
+    from authority.core.format.commands import Amend, Resume, Upgrade
+    from authority.core.format.editions import CHANGES
+    from mandate import check_mandate
+    from mandate.numbers import grouped
     from mandate.times import instant_text
 
     say(f"{command.kind} on account {command.account}", "bold")
-    hidden = {"text", "mandate", "against"} if isinstance(body, Amend) else set()
+    hidden = {"text", "mandate", "against"} if isinstance(body, Amend) else {"lifts"}
     for name, value in body.model_dump(mode="json", exclude=hidden, exclude_defaults=True).items():
         text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
         say(f"  {name}: {' '.join(text.split())}")
@@ -81,9 +84,29 @@ def show(command: "Command", body: "Body", as_file: bool) -> None:
         if len(body.against) == 1:
             titles = ["Against the mandate in force"]
         for title, text in zip(titles, body.against, strict=False):
-            print_diff(compile_mandate(text), body.mandate, title)
+            print_diff(compiled(text), body.mandate, title)
         if not body.against:
             say(f"It names no mandate to compare with. It says:\n{body.text.rstrip()}")
+        # Whoever drafts it has seen these beside the file.
+        for found in check_mandate(body.text, name="the new mandate") if signing else ():
+            say(str(found), "yellow", error=True)
+    for lift in body.lifts if isinstance(body, Resume) else ():
+        where = f" in {lift.part.removesuffix('/')}" if lift.part else ""
+        what = (
+            f"the trip of line {lift.line}{where}, `{lift.what}`"
+            if lift.line
+            else f"the {lift.what}"
+        )
+        more = (
+            ""
+            if lift.allows is None
+            else f", which allows a further loss of {grouped(lift.allows)}"
+        )
+        say(f"  It lifts {what}{more}.", "yellow")
+    for edition in range(2, body.rules + 1) if isinstance(body, Upgrade) else ():
+        say(f"What edition {edition} changes, for good:", "bold")
+        for change in CHANGES.get(edition, ("This release does not know that edition.",)):
+            say(f"  - {change}")
 
 
 def confirm(question: str, yes: bool) -> None:
@@ -93,8 +116,8 @@ def confirm(question: str, yes: bool) -> None:
 
 
 def report(envelope: "Envelope", file: Path, as_json: bool, advice: str) -> None:
-    from authority.client.signing import review
-    from mandate import compile_mandate, diff_mandates
+    from authority.cli.views import diff_fields
+    from authority.client.signing import compiled, review
 
     command, body = review(envelope)
     if not as_json:
@@ -102,7 +125,7 @@ def report(envelope: "Envelope", file: Path, as_json: bool, advice: str) -> None
         return
     new = getattr(body, "mandate", None)
     against = getattr(body, "against", ())
-    diffs = [diff_mandates(compile_mandate(text), new) for text in against] if new else []
+    diffs = [diff_fields(compiled(text), new) for text in against] if new else []
     print_json({"file": str(file), "kind": command.kind, "keys": command.keys, "diffs": diffs})
 
 
@@ -124,7 +147,7 @@ def sign(
         when = "has expired" if left <= timedelta(0) else "is dated to become valid later"
         raise InputError(f"{file} {when}: check this machine's clock, or have it drafted again")
     if not as_json:
-        show(command, body, True)
+        show(command, body, True, signing=True)
     own = load_key(key)
     confirm("Sign it?", yes or as_json)
     envelope = signing.sign(envelope, own)

@@ -156,13 +156,28 @@ def terms_text(held: "views.HeldView") -> str:
 
 
 def print_diff(old: "Mandate", new: "Mandate", title: str) -> None:
+    from authority.client.examples import loosenings
     from mandate import diff_mandates
 
     diff = diff_mandates(old, new)
+    examples = loosenings(old, new, diff=diff)
     say(f"{title}: {diff.verdict}", "bold")
     for change in diff.changes:
         colour = {"tighter": "green", "same": ""}.get(change.direction, "red")
         say(f"  {change.direction}: {change.text}", colour)
+        if change in examples:
+            say(f"    for example, {examples[change]}")
+
+
+def diff_fields(old: "Mandate", new: "Mandate") -> dict[str, object]:
+    """The same for JSON."""
+    from authority.client.examples import loosenings
+    from mandate import diff_mandates
+
+    diff = diff_mandates(old, new)
+    examples = loosenings(old, new, diff=diff)
+    changes = [dict(change) | {"example": examples.get(change)} for change in diff.changes]
+    return {"verdict": diff.verdict, "changes": changes}
 
 
 def _section(

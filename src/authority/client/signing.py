@@ -1,6 +1,7 @@
 """Commands as files, so that owners can sign away from the gate."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from authority.core.format.commands import Amend, Body, Command, Revoke, Rotate
@@ -11,6 +12,7 @@ from authority.errors import InputError
 from authority.gate.inputs import miscompiled
 from authority.log import envelopes
 from authority.log.keys import Key
+from mandate.compiled import Mandate
 from mandate.files import read_text, write_text
 
 
@@ -37,6 +39,16 @@ def sign(envelope: Envelope, key: Key) -> Envelope:
     """Add a signature. It needs no gate, and refuses what `review` would."""
     review(envelope)
     return envelopes.sign(envelope, key)
+
+
+def compiled(text: str) -> Mandate:
+    """A signed mandate's text, under the latest edition that takes it."""
+    from mandate import MandateError, compile_mandate
+
+    for edition in range(LATEST, FIRST, -1):
+        with suppress(MandateError):
+            return compile_mandate(text, rules=edition)
+    return compile_mandate(text, rules=FIRST)
 
 
 def review(envelope: Envelope) -> tuple[Command, Body]:

@@ -10,6 +10,7 @@ from decimal import Decimal
 
 from authority.core.reads.views import Gauge, MandateView, Status
 from mandate.compiled import Mandate
+from mandate.controls.parts import clock_text
 from mandate.numbers import grouped, money
 from mandate.times import instant_text
 
@@ -69,6 +70,8 @@ def _use(gauge: Gauge, currency: str, known: Set[str]) -> str:
         if gauge.symbol:
             facts[0] += f" in {gauge.symbol if gauge.symbol in known else 'one instrument'}"
         facts.append(f"headroom {figure(gauge.headroom)}")
+    if not gauge.applies:
+        facts.append("its condition does not hold now")
     if gauge.closed:
         facts.append("closed to orders that add exposure")
     return f" ({', '.join(facts)})" if facts else ""
@@ -76,7 +79,11 @@ def _use(gauge: Gauge, currency: str, known: Set[str]) -> str:
 
 def _definitions(mandate: Mandate) -> Iterator[str]:
     yield f"money is in {', '.join(mandate.currencies)}, and times of day in {mandate.timezone}"
-    yield from (f"{group.name} is {', '.join(group.symbols)}" for group in mandate.groups)
+    if mandate.day_start_minute:
+        yield f"days, weeks and months turn at {clock_text(mandate.day_start_minute)}"
+    for group in mandate.groups:
+        tested = (f"whatever has {' and '.join(x.text() for x in tests)}" for tests in group.where)
+        yield f"{group.name} is {', '.join((*group.symbols, *tested))}"
     for instrument in mandate.instruments:
         facts = [f"step {grouped(instrument.step)}"] if instrument.step else []
         facts += [f"multiplier {grouped(instrument.multiplier)}"] if instrument.multiplier else []
@@ -86,10 +93,16 @@ def _definitions(mandate: Mandate) -> Iterator[str]:
 
 
 def _book(status: Status) -> Iterator[str]:
+    known = {held.symbol for held in status.positions}
     if status.halt:
         yield _HALTS[status.halt]
-    if status.tripped:
-        yield f"Past a loss bound: {', '.join(status.tripped)}."
+    for alarm in (*status.trips, *status.warned):
+        # A trip's part comes from a fill or a fact, but a warning's may be an order's symbol.
+        unknown = alarm.ends is None and alarm.part and alarm.part not in known
+        yield alarm.words.replace(alarm.part, "one instrument", 1) if unknown else alarm.words
+    if closing := [close.symbol for close in status.closes if close.symbol in known]:
+        yield f"Being closed, so that no entry passes: {', '.join(closing)}."
+    stops = {stop.symbol: stop for stop in status.stops}
     yield f"exposure {money(status.exposure, status.currency)}, open orders included"
     if status.cash is not None and status.equity is not None:
         yield f"cash {money(status.cash, status.currency)}"
@@ -97,4 +110,10 @@ def _book(status: Status) -> Iterator[str]:
     for held in status.positions:
         if held.quantity:
             worth = money(held.value, status.currency)
-            yield f"position {grouped(held.quantity)} {held.symbol}, worth {worth}"
+            cost = money(round(held.average_price, 8), status.currency)
+            line = (
+                f"position {grouped(held.quantity)} {held.symbol}, worth {worth}, cost {cost} each"
+            )
+            if stop := stops.get(held.symbol):
+                line += f", {grouped(stop.quantity)} with a stop at {grouped(stop.price)}"
+            yield line

@@ -1,10 +1,24 @@
-"""Orders in a few plain words, the same for an owner, an auditor and a model."""
+"""Orders and their fates in a few plain words, the same for an owner, an auditor and a model."""
 
 from decimal import Decimal
 
+from authority.core.format import events as e
 from authority.core.format.commands import Close, Order, Protect, Replace
 from authority.core.reads.views import OpenOrder
 from mandate.numbers import plain
+
+CANCEL_CAUSES: dict[e.CancelCause, str] = {
+    "asked": "its sender or an owner asked",
+    "halt": "the account is halted",
+    "trip": "a line has tripped",
+    "mandate": "the mandate no longer allows it",
+    "day": "its day is over",
+    "age": "it has rested too long",
+    "silence": "the agent is silent",
+    "position": "its position is gone",
+    "protect": "a new exit replaces it",
+    "close": "its position is being closed",
+}
 
 
 def terms(body: Order | Replace | Protect | Close) -> str:
@@ -48,3 +62,27 @@ def _exits(stop: Decimal | None, target: Decimal | None, trail: Decimal | None) 
 def _figures(**named: Decimal | None) -> str:
     given = ((name.replace("_", " "), value) for name, value in named.items())
     return "".join(f" {name} {plain(value)}" for name, value in given if value is not None)
+
+
+def consequence(event: e.Event) -> str | None:
+    """What an entry did besides answering its command, if this event is such a thing."""
+    match event:
+        case e.Tripped() | e.Warned():
+            verb = "tripped" if isinstance(event, e.Tripped) else "warns"
+            where = f" in {event.part.removesuffix('/')}" if event.part else ""
+            return f"line {event.line} {verb}{where}: {event.control}"
+        case e.Lifted():
+            return f"the trip of line {event.line} is over"
+        case e.CancelRequested() if event.cause != "asked":
+            return f"{event.order} is asked to cancel, as {CANCEL_CAUSES[event.cause]}"
+        case e.Shrunk():
+            return f"{event.order} shrinks to {plain(event.units)}, with its position"
+        case e.CloseOrdered():
+            return f"{event.symbol} is being closed"
+        case e.CloseEnded():
+            return (
+                f"the close of {event.symbol} is {'done' if event.cause == 'flat' else 'withdrawn'}"
+            )
+        case e.IncidentRaised():
+            return f"incident: {event.message}"
+    return None
