@@ -243,21 +243,29 @@ def test_an_attached_exit_is_followed_to_its_end(floor, broker, cancelled):
 
 
 @only("alpaca")
-def test_an_exit_that_dies_with_its_order_is_reported_closed(floor, broker):
+def test_an_exit_that_dies_with_its_order_becomes_an_order_of_its_own(floor, broker):
     floor.buy(stop_loss=95)
     floor.run()
     broker.trade(100, 4)
     floor.desk.agent.cancel("o1")
     floor.run()
-    assert [report["order"] for report in floor.reports("closed")] == ["o1", "o1/exit"]
+    assert [report["order"] for report in floor.reports("closed")] == ["o1"]
+    broker.trade(94)
+    floor.run()
+    assert (floor.reserved, floor.status.positions) == ({}, ())
+    floor.assert_book_is_the_venues()
 
 
 @only("binance")
-def test_nothing_is_sent_without_its_stop(floor, broker):
+def test_a_stop_that_cannot_be_attached_follows_the_fill(floor, broker):
     floor.buy(stop_loss=95)
     floor.run()
-    assert (broker.taken, floor.reserved) == (0, {})
-    assert "cannot attach exits" in closing_reason(floor)
+    broker.trade(100)
+    floor.run()
+    broker.trade(94)
+    floor.run()
+    assert (floor.reserved, floor.status.positions) == ({}, ())
+    floor.assert_book_is_the_venues()
 
 
 @only("alpaca")

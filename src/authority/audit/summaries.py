@@ -128,6 +128,8 @@ def _by_venue(body: c.Body, step: Step) -> str:
             return some([f"{s} in {currency}" for s, currency in body.currencies.items()], _LISTED)
         case c.Connect():
             return f"{body.venue}, with {'real' if body.real else 'no real'} money"
+        case c.Alarm():
+            return body.message
         case c.Facts():
             return some([f"{s} {' '.join(facts)}" for s, facts in body.facts.items()], _LISTED)
     return ""

@@ -68,6 +68,12 @@ def execute(
     deadline: Annotated[
         str, typer.Option(metavar="DURATION", help="Close an older permit instead of sending it.")
     ] = "30s",
+    patience: Annotated[
+        str,
+        typer.Option(
+            metavar="DURATION", help="Cancel resting entries once the gate is lost so long."
+        ),
+    ] = "60s",
     price_interval: Annotated[
         str | None,
         typer.Option(metavar="DURATION", help="How often to fetch prices: 15s, or 2s on paper."),
@@ -94,6 +100,7 @@ def execute(
     require_venue_key(account)
     folder, venue = state_folder(account, where, state), venue.lower()
     timing = {"deadline": _duration(deadline, "--deadline")}
+    timing["patience"] = _duration(patience, "--patience")
     if price_interval is not None:
         timing["price_interval"] = _duration(price_interval, "--price-interval")
     if venue == "paper":

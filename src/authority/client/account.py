@@ -389,6 +389,10 @@ class Account:
     def report_venue(self, name: str, *, real: bool) -> Decision:
         return self._send(c.Connect, venue=name, real=real)
 
+    def report_alarm(self, message: str, *, halt: bool = False) -> Decision:
+        """Raise an incident for something that nothing explains, and with `halt` halt entries."""
+        return self._send(c.Alarm, message=message, halt=halt)
+
     def tick(self) -> Decision:
         """Bring the time to the gate, so that what is due gets done."""
         return self._send(c.Tick)

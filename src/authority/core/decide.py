@@ -181,6 +181,8 @@ def _by_kind(
             return reports.listing(state, body)
         case c.Connect():
             return reports.connect(state, body)
+        case c.Alarm():
+            return vetoes.alarm(state, sender, body)
         case c.Facts():
             return reports.facts(state, body, now)
         case c.Approve():

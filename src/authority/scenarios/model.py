@@ -45,6 +45,7 @@ KINDS = {
     "split": Kind("venue", "symbol ratio time id"),
     "income": Kind("venue", "amount symbol kind time id"),
     "correct": Kind("venue", "fill quantity price fee"),
+    "alarm": Kind("venue", "message halt", "message"),
     "facts": Kind("data", None),
     "upgrade": Kind("owner", "edition", "edition"),
     "reject": Kind("owner", "order", "order"),

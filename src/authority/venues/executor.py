@@ -1,41 +1,42 @@
-"""The loop between an account and a venue: what is looked at when, and what a fault stops."""
+"""The loop between an account and a venue: what is done when."""
 
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import datetime, timedelta
+from contextlib import suppress
+from datetime import timedelta
 from decimal import localcontext
 from pathlib import Path
 from threading import Event
 from typing import Self
 
 from authority.client.account import Account
-from authority.core.format.values import EXIT_SUFFIX
-from authority.core.reads.views import Feed
-from authority.errors import InputError, NotPermittedError, UnavailableError
-from authority.venues.courier import Courier
-from authority.venues.journal import Beginning, Journal, Tracked
+from authority.errors import NotPermittedError
+from authority.venues.bulletins import Bulletins
+from authority.venues.closer import Closer
+from authority.venues.journal import Beginning, Journal
+from authority.venues.keeper import Keeper, Plan
 from authority.venues.marks import Marks
+from authority.venues.needs import Needs
+from authority.venues.plain import completed
 from authority.venues.protocol import BusyError, Venue
 from authority.venues.recognition import Recognition
-from authority.venues.reporting import Follower, log
+from authority.venues.reporting import Faults, Follower, log
 from authority.venues.statements import SECOND_LOOK, Statements
+from authority.venues.traffic import Traffic
 from mandate.numbers import ARITHMETIC
 
 _STEP_SECONDS = 0.25
 _AFTER_FAULT_SECONDS = 1.0
-
-# What the book asks of an order: to be cancelled, its exit to be, and which replacement.
-Wishes = tuple[bool, bool, int | None]
-_NO_WISHES: Wishes = (False, False, None)
+# Enough to cancel an exit, sell in its place, and put it back for what is left.
+_ROUNDS = 6
 
 
 class Executor:
     """Sends an account's permitted orders to a venue, and reports what becomes of them.
 
     `account` is opened with the venue's key. `state` is a folder that must outlive the process: it
-    holds what may already have been sent. A permit older than `deadline` is closed, not sent.
+    holds what may already have been sent. A permit older than `deadline` is closed, not sent. Once
+    the gate has been out of reach or has taken no report for `patience`, entries are cancelled.
     """
 
     def __init__(
@@ -47,36 +48,52 @@ class Executor:
         deadline: timedelta = timedelta(seconds=30),
         price_interval: timedelta = timedelta(seconds=15),
         statement_interval: timedelta = timedelta(seconds=60),
+        patience: timedelta = timedelta(seconds=60),
     ) -> None:
         require_venue_key(account)
-        self._account = account
         self._book = book = Follower(account)
-        self._pace = timedelta(seconds=venue.pace_seconds)
+        self._venue = full = completed(venue)
+        # A full venue keeps part of its rate limit for cancels, and knows when none is left.
+        self._spares_cancels = full is venue
+        self._patience = patience
+        self._faults = faults = Faults(book)
         now = Beginning(entry=book.feed.entry, time=book.feed.time)
         self._journal = journal = Journal(Path(state), account.id, venue.name, now)
-        self._courier = Courier(book, venue, journal, deadline)
-        self._recognition = Recognition(book, venue, journal, self._courier)
-        self._marks = Marks(book, venue, price_interval)
-        self._statements = Statements(book, venue, journal, statement_interval)
-        # The wishes that each order had when it was last looked at, longest ago first.
-        self._looked: dict[str, Wishes] = {}
-        self._next_routine = self._paused_until = account.now()
-        self._faultless = True
-        self._unaccounted: set[str] = set()
+        self._traffic = traffic = Traffic(book, full, journal, faults, deadline)
+        self._recognition = Recognition(book, full, journal, traffic.courier)
+        self._marks = Marks(book, full, price_interval)
+        self._statements = statements = Statements(
+            book, full, traffic.activities, traffic.fills, traffic.dispatch, statement_interval
+        )
+        needs = Needs(book, journal, traffic.fills)
+        self._keeper = Keeper(book, journal, needs, self._marks, statements, venue.pace_seconds)
+        self._closer = Closer(book, full, journal)
+        self._bulletins = Bulletins(book)
+        self._paused_until = self._next_tick = book.now
 
     def step(self) -> bool:
         """Do what is due now. False if something failed; it is logged, and a later step retries."""
-        self._faultless = True
-        if self._account.now() < self._paused_until:
-            return False
+        self._faults.count = 0
+        self._book.begin()
+        is_paused = self._book.now < self._paused_until
         try:
-            with localcontext(ARITHMETIC), self._surviving("the gate"):
-                self._step()
+            with localcontext(ARITHMETIC):
+                if not is_paused:
+                    self._step()
         except BusyError as error:
-            self._paused_until = self._account.now() + timedelta(seconds=error.wait_seconds)
+            self._book.catch_up()
+            self._paused_until = self._book.now + timedelta(seconds=error.wait_seconds)
             log.warning("%s; waiting %g seconds", error, error.wait_seconds)
-            return False
-        return self._faultless
+            is_paused = True
+        if is_paused and self._spares_cancels and self._journal.access == self._venue.access:
+            with suppress(BusyError):
+                self._mind_the_gate()
+                self._traffic.cancel()
+        with self._faults.surviving("the gate"):
+            self._bulletins.post()
+        if self._book.fault:
+            log.warning("the gate: %s", self._book.fault)
+        return not (is_paused or self._faults.count or self._book.fault)
 
     def once(self) -> bool:
         """One step, and a second if a difference from the venue needs confirming.
@@ -87,7 +104,7 @@ class Executor:
         if done and self._statements.doubted:
             time.sleep(SECOND_LOOK.total_seconds())
             done = self.step()
-        return done and self._unaccounted.isdisjoint(self._journal.orders)
+        return done and self._traffic.is_accounted_for()
 
     def run(self, stop: Event) -> None:
         """Step until `stop` is set. Orders at the venue stay there."""
@@ -104,83 +121,106 @@ class Executor:
         self.close()
 
     def _step(self) -> None:
-        feed = self._book.catch_up()
-        for order in feed.orders:
-            with self._surviving(order.id):
-                self._courier.adopt(order)
-        if not self._recognised():
+        book, surviving = self._book, self._faults.surviving
+        if not self._is_recognised():
             return
-        wishes = _wishes(feed)
-        for tracked in self._due(wishes, feed.time):
-            self._tend(tracked)
-            self._looked.pop(tracked.order, None)
-            self._looked[tracked.order] = wishes.get(tracked.order, _NO_WISHES)
-        with self._surviving("statement"):
-            self._statements.reconcile(self._book_every_fill)
-        with self._surviving("prices"):
-            self._marks.refresh()
+        self._mind_the_gate()
+        self._traffic.cancel()
+        with surviving("the gate"):
+            self._speak_up()
+        self._settle(poll=True)
+        if not self._statements.is_reconciled:
+            self._reconcile()
+            self._settle(poll=False)
+        self._converge()
+        seen = book.reads
+        self._reconcile()
+        with surviving("prices"):
+            self._marks.refresh(self._unmoved)
+        with surviving("listings"):
+            self._marks.report_listings()
+        if book.is_stale or book.reads != seen or self._marks.unbooked:
+            self._settle(poll=True)
+            self._converge()
+        if closes := self._closer.due():
+            with surviving("close"):
+                self._closer.ask(closes, self._look_afresh)
+            self._settle(poll=False)
+            self._converge()
 
-    def _recognised(self) -> bool:
-        with self._surviving("the venue"):
+    def _mind_the_gate(self) -> None:
+        """Without it no halt can come, so nothing that adds exposure may stay at the venue."""
+        if self._book.lost_for >= self._patience:
+            seconds = self._patience.total_seconds()
+            self._traffic.cancels.withdraw_entries(f"the gate was lost for {seconds:g} seconds")
+
+    def _is_recognised(self) -> bool:
+        if self._journal.access != self._venue.access:
+            self._traffic.adopt()
+        with self._faults.surviving("the venue"):
             self._recognition.require()
             return True
         return False
 
-    def _due(self, wishes: dict[str, Wishes], now: datetime) -> list[Tracked]:
-        """Whatever is new, cancels first; then the others in turn, as the rate limit allows."""
-        orders = self._journal.orders
-        self._looked = {name: seen for name, seen in self._looked.items() if name in orders}
-        new = [name for name in orders if self._looked.get(name) != wishes.get(name, _NO_WISHES)]
-        new.sort(key=lambda name: not any(wishes.get(name, _NO_WISHES)[:2]))
-        routine = [name for name in self._looked if name not in new]
-        if self._pace:
-            routine = routine[:1] if now >= self._next_routine else []
-            if routine:
-                self._next_routine = now + self._pace
-        return [orders[name] for name in (*new, *routine)]
+    def _speak_up(self) -> None:
+        """Say which venue this is, and bring the time when something is due."""
+        book, feed, venue = self._book, self._book.feed, self._venue
+        if book.is_full and not (
+            feed.venue and (feed.venue.name, feed.venue.real) == (venue.name, venue.real)
+        ):
+            book.report(lambda account: account.report_venue(venue.name, real=venue.real))
+        is_due = feed.deadline is not None and feed.time >= feed.deadline
+        # In a quiet market only a try shows whether a halt could still be logged.
+        is_quiet = book.is_unwritable or book.now - book.grew >= self._patience
+        if book.now >= self._next_tick and (
+            is_due or (is_quiet and self._traffic.cancels.has_entries())
+        ):
+            self._next_tick = book.now + timedelta(seconds=1)
+            book.report(
+                lambda account: account.tick() if book.is_full else account.report_prices({})
+            )
 
-    def _tend(self, tracked: Tracked) -> bool:
-        with self._surviving(tracked.order):
-            if self._courier.tend(tracked):
-                self._unaccounted.discard(tracked.order)
-                return True
-            self._unaccounted.add(tracked.order)
+    def _settle(self, *, poll: bool, every: bool = False) -> None:
+        for symbol in self._traffic.settle(poll=poll, every=every):
+            self._statements.suspect(symbol)
+
+    def _converge(self) -> None:
+        """Bring the venue to what the book wants, in as many rounds as that takes at once."""
+        plan = Plan()
+        for _ in range(_ROUNDS):
+            plan = self._keeper.plan()
+            if not self._traffic.carry_out(plan):
+                break
+            self._settle(poll=False)
+        self._traffic.report_holders(plan)
+
+    def _reconcile(self) -> bool:
+        def book_every_fill() -> bool:
+            self._book.catch_up()
+            self._settle(poll=True, every=True)
+            return self._traffic.is_accounted_for() and not self._book.fault
+
+        with self._faults.surviving("statement"):
+            self._traffic.mind_strangers()
+            return self._statements.reconcile(book_every_fill)
         return False
 
-    def _book_every_fill(self) -> bool:
-        for order in self._book.catch_up().orders:
-            self._courier.adopt(order)
-        return all(map(self._tend, list(self._journal.orders.values())))
+    def _unmoved(self, symbols: set[str]) -> set[str]:
+        for symbol in symbols:
+            self._statements.suspect(symbol)
+        self._reconcile()
+        return {symbol for symbol in symbols if not self._statements.doubts(symbol)}
 
-    @contextmanager
-    def _surviving(self, subject: str) -> Iterator[None]:
-        """One order's fault must not hold up another's cancel. A rate limit holds up everything."""
-        try:
-            yield
-        except BusyError:
-            raise
-        except (UnavailableError, InputError) as error:
-            self._faultless = False
-            log.warning("%s: %s", subject, error)
+    def _look_afresh(self, with_balances: bool) -> bool:
+        faults, agrees = self._faults.count, True
+        if with_balances:
+            self._statements.hurry()
+            agrees = self._reconcile()
+        with self._faults.surviving("prices"):
+            self._marks.refresh(self._unmoved, at_once=True)
+        return agrees and self._faults.count == faults and not self._marks.withheld
 
 
 def require_venue_key(account: Account) -> None:
     if not (permission := account.may("report", "book")):
         raise NotPermittedError(f"this needs the venue's key. {permission.reason}")
-
-
-def _parent(order: str) -> str:
-    return order.removesuffix(EXIT_SUFFIX)
-
-
-def _wishes(feed: Feed) -> dict[str, Wishes]:
-    wishes: dict[str, Wishes] = {}
-    for order in feed.orders:
-        cancel, cancel_exit, replacement = wishes.get(_parent(order.id), _NO_WISHES)
-        if order.is_exit:
-            cancel_exit = order.cancel_requested
-        else:
-            cancel = order.cancel_requested
-            replacement = order.replacement.permit if order.replacement else None
-        wishes[_parent(order.id)] = (cancel, cancel_exit, replacement)
-    return wishes

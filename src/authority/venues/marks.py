@@ -1,57 +1,153 @@
-"""Keeps the book's marks fresh with few entries: one for all instruments, and only for news."""
+"""Keeps the book's marks fresh with few and short entries: one for all instruments, and only news.
 
+Of many instruments that nothing holds or orders, a price is logged only when an order wants it.
+"""
+
+from collections.abc import Callable
 from datetime import datetime, timedelta
+from decimal import Decimal
 
-from authority.core.reads.views import FeedInstrument
-from authority.venues.protocol import Quote, Venue
+from authority.core.format.commands import Prices
+from authority.core.reads.views import Feed, FeedInstrument
+from authority.venues.protocol import FullVenue, Quote
 from authority.venues.reporting import Follower, log
+from authority.venues.statements import LONGEST_DOUBT, is_jump
+from mandate.symbols import quote_currency
 
 # Refusals ask for prices, so an agent in a loop could otherwise use up the broker's rate limit.
 _SHORTEST_PAUSE = timedelta(seconds=1)
+# So few add little to an entry, and their first order is spared a refusal.
+_FEW_IDLE = 10
+_INTEREST = timedelta(minutes=10)
+# Prices that are this close in time are all logged as old as the oldest.
+_TOGETHER = timedelta(seconds=2)
 
 
 class Marks:
-    def __init__(self, book: Follower, venue: Venue, interval: timedelta) -> None:
+    def __init__(self, book: Follower, venue: FullVenue, interval: timedelta) -> None:
         self._book = book
-        self._account = book.account
         self._venue = venue
         self._interval = interval
         self._asked_at: datetime | None = None
         self._asked_for: set[tuple[str, datetime | None]] = set()
         self._unpriced: set[str] = set()
+        self._listed: set[str] = set()
+        self._used: dict[str, datetime] = {}
+        # Prices that have jumped and wait for positions to be compared, and since when.
+        self.withheld: dict[str, datetime] = {}
+        # Those that the gate has not taken.
+        self.unbooked: dict[str, Decimal] = {}
 
-    def refresh(self) -> None:
-        feed = self._book.feed
-        needed = {(instrument.symbol, instrument.wanted) for instrument in feed.instruments}
+    def price(self, symbol: str) -> Decimal | None:
+        known = self._book.instruments.get(symbol)
+        return self.unbooked.get(symbol) or (known.mark if known else None)
+
+    def refresh(self, is_real: Callable[[set[str]], set[str]], *, at_once: bool = False) -> None:
+        """`is_real` gives those of the symbols that have jumped whose positions still agree."""
+        feed, now = self._book.feed, self._book.now
         bound = None if feed.price_age_seconds is None else timedelta(0, feed.price_age_seconds)
+        live = {each.symbol for each in feed.instruments if each.position}
+        live |= {order.symbol for order in feed.orders}
+        watched, lapsed = self._watched(feed, live, bound)
+        needed = {(instrument.symbol, instrument.wanted) for instrument in watched}
         pause = self._interval if bound is None else min(self._interval, bound / 3)
-        if not needed <= self._asked_for:
+        if self.withheld or not needed <= self._asked_for:
             pause = _SHORTEST_PAUSE
-        if not needed or (
-            self._asked_at and feed.time - self._asked_at < max(pause, _SHORTEST_PAUSE)
-        ):
+        is_due = not self._asked_at or now - self._asked_at >= max(pause, _SHORTEST_PAUSE)
+        if not (needed or lapsed) or not (is_due or at_once):
             return
-        self._asked_at, self._asked_for = feed.time, needed
-        symbols = [instrument.symbol for instrument in feed.instruments]
-        quotes = self._venue.prices(symbols)
+        self._asked_at, self._asked_for = now, needed
+        quotes = self._fetch([instrument.symbol for instrument in watched])
+        jumped = {
+            s for s in live & quotes.keys() if (m := self.price(s)) and is_jump(m, quotes[s].price)
+        }
+        doubted = jumped - is_real(jumped) if jumped else jumped
+        self.withheld = {symbol: self.withheld.get(symbol, now) for symbol in doubted}
+        self.withheld = {s: at for s, at in self.withheld.items() if now - at < LONGEST_DOUBT}
+        self._book.refresh()
+        self._report(
+            {s: quote for s, quote in quotes.items() if s not in self.withheld}, lapsed, bound
+        )
+
+    def report_listings(self) -> None:
+        """Once for each instrument, and only where the gate would take it for something else."""
+        feed = self._book.feed
+        new = [each for each in feed.instruments if each.symbol not in self._listed]
+        new = [each for each in new if each.symbol in self._used or each.mark]
+        if not (new and self._book.is_full):
+            return
+        listed = self._venue.listings([each.symbol for each in new])
+        news = {
+            each.symbol: listed[each.symbol]
+            for each in new
+            if each.symbol in listed
+            and listed[each.symbol]
+            != (each.currency or quote_currency(each.symbol) or feed.currencies[0])
+        }
+        if news:
+            self._book.report(lambda account: account.report_listing(news))
+        self._listed.update(each.symbol for each in new)
+
+    def _watched(
+        self, feed: Feed, live: set[str], bound: timedelta | None
+    ) -> tuple[list[FeedInstrument], list[str]]:
+        """What needs a price, and the marks that must go as they will no longer be kept true."""
+        now = self._book.now
+        self._used = {s: at for s, at in self._used.items() if now - at < _INTEREST}
+        self._used.update(dict.fromkeys(live, now))
+        for each in feed.instruments:
+            if each.wanted and abs(self._book.time - each.wanted) < _INTEREST:
+                self._used.setdefault(each.symbol, now - abs(self._book.time - each.wanted))
+        idle = [each for each in feed.instruments if each.symbol not in self._used]
+        if len(idle) <= _FEW_IDLE:
+            return list(feed.instruments), []
+        marked = [each for each in idle if each.mark]
+        watched = [each for each in feed.instruments if each.symbol in self._used]
+        if self._book.is_full:
+            return watched, [each.symbol for each in marked]
+        # In edition 1 a mark stays for good, so only a bound on its age keeps it from misleading.
+        return [*watched, *(marked if bound is None else ())], []
+
+    def _fetch(self, symbols: list[str]) -> dict[str, Quote]:
+        quotes = self._venue.prices(symbols) if symbols else {}
         unpriced = set(symbols) - quotes.keys()
         if new := sorted(unpriced - self._unpriced):
             log.warning("%s has no price for %s", self._venue.name, ", ".join(new[:20]))
         self._unpriced = unpriced
-        priced = [(each, quotes[each.symbol]) for each in feed.instruments if each.symbol in quotes]
-        if any(_is_news(each, quote, feed.time, bound) for each, quote in priced):
-            # Unchanged prices ride along if their age matters, so that they share one entry.
-            news = {
-                each.symbol: quote
-                for each, quote in priced
-                if bound is not None or _is_news(each, quote, feed.time, None)
-            }
-            self._book.booked(
-                self._account.report_prices(
-                    {symbol: quote.price for symbol, quote in news.items()},
-                    times={symbol: quote.time for symbol, quote in news.items()},
-                )
+        feed = self._book.feed
+        if feed.clock is None:
+            return quotes
+        # Edition 1 would keep a mark that is dated ahead of the clock over any newer one.
+        return {
+            symbol: Quote(
+                quote.price, min(quote.time, feed.clock) if self._book.is_full else feed.time
             )
+            for symbol, quote in quotes.items()
+        }
+
+    def _report(self, quotes: dict[str, Quote], lapsed: list[str], bound: timedelta | None) -> None:
+        known, time = self._book.instruments, self._book.time
+        quotes = {symbol: quote for symbol, quote in quotes.items() if symbol in known}
+        news = {s: quote for s, quote in quotes.items() if _is_news(known[s], quote, time, bound)}
+        self.unbooked = {symbol: quote.price for symbol, quote in news.items()}
+        if not (news or lapsed):
+            return
+        if bound is not None:
+            # Unchanged prices ride along if their age matters, so that they share one entry.
+            news = quotes
+        newest = max((quote.time for quote in news.values()), default=time)
+        slack = _TOGETHER if bound is None else min(_TOGETHER, bound / 10)
+        shared = min((q.time for q in news.values() if newest - q.time <= slack), default=newest)
+        own = {
+            symbol: quote.time
+            for symbol, quote in news.items()
+            if quote.time < shared or (known[symbol].mark_time or shared) > shared
+        }
+        prices = {symbol: quote.price for symbol, quote in news.items()}
+        body = Prices(prices=prices, time=shared, times=own or None, lapsed=tuple(lapsed))
+        self._book.report(lambda account: account.send(body))
+        self.unbooked = {}
+        self._book.refresh()
 
 
 def _is_news(held: FeedInstrument, quote: Quote, now: datetime, bound: timedelta | None) -> bool:

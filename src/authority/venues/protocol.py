@@ -19,6 +19,7 @@ from authority.errors import UnavailableError
 from mandate.numbers import plain
 
 ZERO = Decimal(0)
+OPPOSITE: dict[str, Literal["buy", "sell"]] = {"buy": "sell", "sell": "buy"}
 
 
 class VenueError(UnavailableError):

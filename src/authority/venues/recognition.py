@@ -27,13 +27,13 @@ class Recognition:
         self._journal = journal
         self._courier = courier
         self._doubt: str | None = None
-        self._next_look = book.feed.time
+        self._next_look = book.now
 
     def require(self) -> None:
         """Raise until the venue has shown that it is the book's. The folder is then tied to it."""
         if self._journal.access == self._venue.access:
             return
-        now = self._book.feed.time
+        now = self._book.now
         if self._doubt is None or now >= self._next_look:
             orders = [t for t in self._journal.orders.values() if self._courier.is_reserved(t)]
             self._next_look = now + timedelta(seconds=self._venue.pace_seconds * (len(orders) + 1))

@@ -27,8 +27,10 @@ class Records:
 
     def all(self, model: type[Record], kind: str) -> dict[str, Record]:
         """Every record of a kind, in the order in which they were first put."""
-        rows = self._run("SELECT key, body FROM records WHERE kind=? ORDER BY rowid", (kind,))
-        return {key: model.model_validate_json(body) for key, body in rows}
+        return {key: model.model_validate_json(body) for key, body in self.texts(kind).items()}
+
+    def texts(self, kind: str) -> dict[str, str]:
+        return dict(self._run("SELECT key, body FROM records WHERE kind=? ORDER BY rowid", (kind,)))
 
     def put(self, record: BaseModel, kind: str, key: str = "") -> None:
         self._run(

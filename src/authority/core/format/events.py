@@ -14,7 +14,7 @@ from authority.core.format.commands import (
     Source,
     Transition,
 )
-from authority.core.format.editions import CONSEQUENCES, PROTECTING_EXITS
+from authority.core.format.editions import CONSEQUENCES, FULL_REPORTS, PROTECTING_EXITS
 from authority.core.format.records import Evidence, Proposal, Summary
 from authority.core.format.values import (
     FigureUnit,
@@ -268,6 +268,7 @@ class Marked(Frozen):
     type: Literal["marked"] = "marked"
     prices: dict[str, Figure]
     time: Instant
+    lapsed: tuple[str, ...] = since(FULL_REPORTS, ())
 
 
 class PermitTaken(Frozen):

@@ -8,7 +8,7 @@ from authority.core.book.calendar import NEVER
 from authority.core.book.orders import BookOrder
 from authority.core.reads import views
 from authority.core.state import State
-from authority.core.trading import closes, deadlines, exits
+from authority.core.trading import closes, deadlines, exits, stops
 from mandate.controls import RequirePrice
 from mandate.numbers import ARITHMETIC, plain
 from mandate.symbols import quote_currency
@@ -60,6 +60,7 @@ def feed(state: State, now: datetime, clock: datetime | None) -> views.Feed:
             clock=clock,
             closes=closes_under_way(state),
             venue=venue(state),
+            tripped=tuple((x.line, x.part) for x in stops.standing_trips(state, now)),
         )
 
 

@@ -149,6 +149,7 @@ class PendingReplacement(Frozen):
     permit: int
     admitted: Instant
     revoked: bool
+    reducing: bool
 
 
 class OpenOrder(Frozen):
@@ -191,6 +192,11 @@ class OpenOrder(Frozen):
     rearmed: int
     parked: bool
     holder: Holder | None
+
+    @property
+    def only_reduces(self) -> bool:
+        """It was admitted as reducing, and so was any replacement that is pending."""
+        return self.reducing and (self.replacement is None or self.replacement.reducing)
 
 
 class HeldView(Frozen):
@@ -282,6 +288,8 @@ class Feed(Frozen):
     clock: Instant | None
     closes: tuple[CloseView, ...]
     venue: VenueView | None
+    # The line and the part of each trip that stands.
+    tripped: tuple[tuple[int, str], ...]
 
 
 class Permit(Frozen):

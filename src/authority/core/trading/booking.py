@@ -130,6 +130,9 @@ def exit_armed(state: State, event: e.ExitArmed, moment: Moment) -> None:
 
 def marked(state: State, event: e.Marked, moment: Moment) -> None:
     book = state.book
+    for symbol in event.lapsed:
+        with book.changing(symbol) as holding:
+            holding.mark = holding.mark_time = None
     for symbol, price in event.prices.items():
         with book.changing(symbol) as holding:
             positions.set_mark(book, holding, price, event.time)

@@ -52,7 +52,12 @@ def prices(state: State, body: Prices, now: datetime) -> Verdict:
     for symbol, price in sorted(body.prices.items()):
         time = arrived((body.times or {}).get(symbol, body.time) or state.clock, now)
         by_time.setdefault(time, {})[state.book.mandate.resolve(symbol)] = price
-    return accepted(*(Marked(prices=marks, time=time) for time, marks in sorted(by_time.items())))
+    events = [Marked(prices=marks, time=time) for time, marks in sorted(by_time.items())]
+    book = state.book
+    named = {book.mandate.resolve(symbol) for symbol in body.lapsed}
+    if lapsed := sorted(s for s in named if s in book.holdings and s not in book.live):
+        events.insert(0, Marked(prices={}, time=now, lapsed=tuple(lapsed)))
+    return accepted(*events)
 
 
 def sending(state: State, body: Sending) -> Verdict:

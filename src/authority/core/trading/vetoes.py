@@ -79,6 +79,15 @@ def halt(state: State, sender: Member, body: c.Halt) -> Verdict:
     return accepted(e.Halted(level=level, reason=body.reason), *cancels, *closing)
 
 
+def alarm(state: State, sender: Member, body: c.Alarm) -> Verdict:
+    """The venue's one way to stop anything. A halt that stands already keeps its own reason."""
+    incident = e.IncidentRaised(causes=("venue.alarm",), message=body.message)
+    if not body.halt or state.standing.halt:
+        return accepted(incident)
+    entries = c.Halt(level="entries", reason=body.message)
+    return accepted(incident, *halt(state, sender, entries).events)
+
+
 def _first_edition_halts(state: State, order: BookOrder, level: HaltLevel) -> bool:
     if order.is_exit or not order.is_working:
         return False

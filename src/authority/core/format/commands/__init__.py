@@ -28,6 +28,7 @@ from authority.core.format.commands.owners import (
     Upgrade,
 )
 from authority.core.format.commands.reports import (
+    Alarm,
     Armed,
     Closed,
     Closing,
@@ -67,6 +68,7 @@ __all__ = [
     "DRY_RUNS",
     "Abstain",
     "Accept",
+    "Alarm",
     "Amend",
     "Approve",
     "Armed",
@@ -127,7 +129,7 @@ BODIES: dict[str, type[Body]] = {
         *(Order, Check, Replace, Cancel, Abstain),
         *(Prices, Sending, Fill, Closed, Replaced, Statement, Transfer),
         *(Upgrade, Reject, Protect, Close),
-        *(Tick, Closing, Armed, Split, Income, Correct, Listing, Connect, Facts),
+        *(Tick, Closing, Armed, Split, Income, Correct, Listing, Connect, Alarm, Facts),
         *(Dispatch, Submit, Draft, Accept, Transition, Summarise, Propose, Comment),
     )
 }

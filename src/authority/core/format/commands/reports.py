@@ -51,12 +51,17 @@ class _ByVenue(Body):
 
 
 class Prices(_ByVenue):
-    """A price is as of its entry in `times`, else of `time`, else of its arrival."""
+    """A price is as of its entry in `times`, else of `time`, else of its arrival.
+
+    `lapsed` are instruments whose marks are no longer kept up. Each loses its mark, unless it is
+    held or on order.
+    """
 
     kind = "prices"
     prices: BySymbol[Positive]
     time: Instant | None = None
     times: BySymbol[Instant] | None = None
+    lapsed: Annotated[tuple[Symbol, ...], Field(max_length=MAX_SYMBOLS)] = since(FULL_REPORTS, ())
 
 
 class Sending(_ByVenue):
@@ -211,6 +216,15 @@ class Connect(_ByVenue):
     kind = "connect"
     venue: Label
     real: Flag
+
+
+class Alarm(_ByVenue):
+    """Something at the venue that nothing explains. It is an incident, and may `halt` entries."""
+
+    first_edition = FULL_REPORTS
+    kind = "alarm"
+    message: Note
+    halt: Flag = False
 
 
 def _fact(value: object) -> str:
