@@ -10,10 +10,12 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from mandate import compile_mandate
+from mandate.controls import MEASURES, Uniform
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -82,8 +84,9 @@ def test_every_rule_code_is_documented():
         path.read_text() for path in (ROOT / "src" / "authority" / "core").rglob("*.py")
     )
     codes = set(re.findall(r'(?:Refusal\(|[( ]rule=|yield )\s*"([a-z]+(?:\.[a-z]+)?)",', source))
-    controls = (ROOT / "src" / "mandate" / "controls.py").read_text()
-    codes |= set(re.findall(r'kind: Literal\["((?!expired)[a-z.]+)"\]', controls))
+    codes |= {title.replace(" ", ".", 1).replace(" ", "_") for title in MEASURES}
+    kinds = (model.model_fields["kind"].default for model in get_args(Uniform))
+    codes |= {kind for kind in kinds if kind != "limit" and not kind.startswith("expired")}
     table = (ROOT / "docs" / "reference" / "rules.md").read_text(encoding="utf-8")
     assert len(codes) > 35
     assert sorted(code for code in codes if f"| `{code}` |" not in table) == []

@@ -34,18 +34,11 @@ class DamagedLogError(AuthorityError):
         return f"the log is damaged at entry {self.position}: {self.reason}"
 
 
-class LaterEditionError(InputError):
-    """The log follows an edition of the rules that came after this release."""
-
-    def __init__(self, position: int, edition: int, known: int) -> None:
-        super().__init__(position, edition, known)
+class LaterEditionError(DamagedLogError):
+    """The log cannot be read, but need not be damaged: a later release may have written it."""
 
     def __str__(self) -> str:
-        position, edition, known = self.args
-        return (
-            f"entry {position} follows edition {edition} of the rules, and this release knows them"
-            f" up to edition {known}: upgrade mandate-authority to a later release"
-        )
+        return f"this release cannot read entry {self.position}: {self.reason}"
 
 
 def describe(error: ValueError) -> str:

@@ -182,7 +182,7 @@ def test_a_backtest_counts_what_the_file_states(backtest):
         "2026-03-09 11:00,ABC 4/17/2026 Call 210,buy,30,4,12000\n"
         "2026-03-09 12:00,SOLUSDT,buy,1,100,100\n"
     )
-    mandate = WIDE + "ceiling order $1,000\ndeny SOLUSDT"
+    mandate = WIDE + "currency USD, USDT\nceiling order $1,000\ndeny SOLUSDT"
     done = backtest(mandate, "--json --columns symbol=Paper,fee=", trades)
     assert changed(done) == {3: ("ceiling.order", "2"), 4: ("deny.symbol", "0")}
     assert "FIELD=NAME" in backtest(mandate, "--columns Paper", trades).err

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from authority.core.format.commands import BODIES
-from tests.audit.forgery import entries_of, saved, sealed
+from tests.audit.forgery import admitted_by_other_zones, saved, sealed
 from tests.desk import buy, sell
 
 HOSTILE = "=cmd|' /C calc'!A0\n\x1b[2J\u202e<script>alert(1)</script>"
@@ -36,7 +36,8 @@ def test_the_log_filtered(run, log, options, entries):
 
 def test_every_kind_has_a_summary_in_every_form(run, story, log):
     found = records(run(f"log {log} --json"))
-    assert {each["kind"] for each in found if each["summary"]} == set(BODIES)
+    first = {kind for kind, body in BODIES.items() if body.first_edition == 1}
+    assert {each["kind"] for each in found if each["summary"]} == first
     assert records(run(f"log {story / 'desk'} --json")) == found
     rows = list(csv.DictReader(io.StringIO(run(f"log {log} --csv").out)))
     assert len(rows) == 40 and (rows[12]["rules"], rows[12]["fit"]) == ("ceiling.account", "66")
@@ -85,10 +86,8 @@ def test_no_answer_comes_from_a_line_that_no_signature_covers(run, log, tmp_path
     assert run(f"explain {path} big").status == 1
 
 
-def test_a_difference_is_a_warning(run, desk, tmp_path):
-    desk.agent.submit(buy(100, limit=120))
-    entries = entries_of(desk)
-    entries[1] |= {"fit": "1", "rules": 2}
+def test_a_difference_is_a_warning(run, make_desk, tmp_path):
+    desk, entries = admitted_by_other_zones(make_desk)
     done = run(f"log {saved(tmp_path, sealed(entries, desk.gate_key))}")
     assert done.status == 0 and "does not verify" in done.err
 

@@ -97,13 +97,13 @@ def test_sealing_anew_and_rewording_change_nothing(forged):
         (lambda e: flip(e, tzdata="2019a"), 3, "recorded as accepted"),
         (lambda e: flip(e, rules=0), 3, "recorded as accepted"),
         (lambda e: e[2].update(tzdata="2019a", events=[]), 2, "events"),
-        (
-            lambda e: e[4].update(
-                outcome="accepted", violations=[], events=e[5]["events"], rules=2
-            ),
-            4,
-            "no authority",
-        ),
+        # The edition is the owners' word, and not the gate's.
+        (lambda e: flip(e, rules=1), 3, "recorded as accepted"),
+        (lambda e: e[2].update(rules=1), 2, "the owners signed for edition 2"),
+        (lambda e: e[2].update(rules=1, format=1), 2, "the owners signed for edition 2"),
+        (lambda e: e[2].update(rules=3), 2, "upgrade mandate-authority"),
+        (lambda e: e[2].update(due=1), 2, "`due`"),
+        (lambda e: e[2].update(clock=e[8]["time"]), 2, "`clock`"),
     ],
 )
 def test_a_forgery_fails_at_its_entry(forged, change, entry, cause):
@@ -111,24 +111,15 @@ def test_a_forgery_fails_at_its_entry(forged, change, entry, cause):
     assert not found and found.fault.entry == entry and cause in found.fault.reason
 
 
-@pytest.mark.parametrize(
-    ("change", "entry", "version"),
-    [
-        (lambda e: (flip(e, rules=2), e[8].update(rules=2)), 3, "rules version 2"),
-        (lambda e: admit(e, 8, "late", "1", 3, tzdata="2019a"), 8, "timezone data 2019a"),
-    ],
-)
-def test_a_difference_under_another_version_is_no_fault_and_not_verified(
-    forged, change, entry, version
-):
-    found = forged(change)
+def test_a_difference_under_other_timezone_data_is_no_fault_and_not_verified(forged):
+    found = forged(lambda e: admit(e, 8, "late", "1", 3, tzdata="2019a"))
     assert not found and found.fault is None and found.entries == 8
-    assert found.differences[0].entry == entry and version in found.differences[0].version
+    assert found.differences[0].entry == 8 and "data 2019a" in found.differences[0].version
     assert str(found).startswith("not verified") and "gate's word" in found.caveats[0]
 
 
-def test_another_version_with_the_same_decisions_verifies(forged):
-    assert forged(lambda e: [entry.update(rules=2, tzdata="2019a") for entry in e.values()])
+def test_other_timezone_data_with_the_same_decisions_verifies(forged):
+    assert forged(lambda e: [entry.update(tzdata="2019a") for entry in e.values()])
 
 
 def test_timezone_data_excuses_nothing_in_utc(make_desk, tmp_path):

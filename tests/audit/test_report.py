@@ -6,8 +6,7 @@ from html.parser import HTMLParser
 from pathlib import Path
 
 from authority.audit.report.series import MAX_POINTS, Series
-from tests.audit.forgery import entries_of, saved, sealed
-from tests.desk import buy
+from tests.audit.forgery import admitted_by_other_zones, saved, sealed
 
 HOSTILE = '</td><script>alert(1)</script><img src="x">{{ 7*7 }}\u202e'
 
@@ -81,11 +80,10 @@ def test_a_new_account_with_no_ceiling_in_money_yet(run, make_desk, tmp_path):
     assert "exposure $0 of $1,000" in Page().text and Page().path("ceiling").count("V") == 1
 
 
-def test_a_log_that_does_not_verify_gets_a_page_that_says_so(run, desk, tmp_path):
-    desk.agent.submit(buy(100, limit=120))
-    entries = entries_of(desk)
-    for claims, words in [({}, "Not verified: entry 2"), ({"rules": 2}, "decisions differ")]:
-        entries[1] |= {"fit": "1", **claims}
+def test_a_log_that_does_not_verify_gets_a_page_that_says_so(run, make_desk, tmp_path):
+    desk, entries = admitted_by_other_zones(make_desk)
+    for change, words in [({}, "decisions differ"), ({"fit": "1"}, "Not verified: entry 2")]:
+        entries[1] |= change
         assert run(f"report {saved(tmp_path, sealed(entries, desk.gate_key))}").status == 1
         assert words in Page().text and "Verified" not in Page().text
 

@@ -6,6 +6,7 @@ import pytest
 from authority import InputError, Key, connect
 from authority.audit import restore, restoring
 from authority.gate.folder import open_store
+from authority.gate.snapshots import stream_of
 from tests.audit.forgery import saved
 from tests.store.cluster import cluster, database  # noqa: F401
 
@@ -25,7 +26,7 @@ def test_a_restored_account_has_the_same_bytes_and_goes_on(story, log, gate_key,
     found = restore(tmp_path / "windows", tmp_path / "desk", gate_key=gate_key)
     assert found and lines_of(tmp_path / "desk", story) == log.read_text().splitlines()
     with closing(open_store("log.sqlite", tmp_path / "desk")) as store:
-        assert list(store.saved(found.account)) == [40]
+        assert list(store.saved(stream_of(found.account))) == [40]
     with connect(tmp_path / "desk", story / "desk/keys/agent.key") as agent:
         assert agent.cancel("open").entry == 41
 

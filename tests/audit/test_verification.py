@@ -183,7 +183,7 @@ def test_verifying_loads_no_database_report_or_trade_reader(log):
 
 def test_a_line_that_claims_a_later_format_fails_at_its_entry(desk, tmp_path):
     log = desk.export(tmp_path / "log.jsonl")
-    later = wrap(b'{"format":2,"position":2}', Key.generate(), ENTRY)
+    later = wrap(b'{"format":3,"position":2}', Key.generate(), ENTRY)
     log.write_bytes(log.read_bytes() + later)
     fault = verify(log).fault
     assert fault.entry == 2 and "upgrade" in fault.reason

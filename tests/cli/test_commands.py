@@ -35,7 +35,9 @@ def test_the_demo_tells_the_story_and_its_suggestions_work(run):
     assert [run(line).status for line in suggested] == [0, 1, 0, 0]
 
 
-@pytest.mark.parametrize("name", ["retail-crypto", "day-trader", "fund", "perpetuals", "long-only"])
+@pytest.mark.parametrize(
+    "name", ["retail-crypto", "day-trader", "fund", "perpetuals", "long-only", "prop-firm"]
+)
 def test_each_sample_is_a_template(run, name):
     assert run(f"init desk --template {name} --cash 100000").status == 0
     assert run("status desk --json").json["cash"] == "100000"

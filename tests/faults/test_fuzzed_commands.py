@@ -22,6 +22,10 @@ ceiling loss $900,000 per month
 ceiling drawdown 99%
 require price newer than 1h
 require approval above $1,500
+ceiling loss 90% per position then close
+ceiling exposure 1% of equity for each sector then warn
+ceiling risk 900% of equity
+ceiling stops 3 per rolling 6h then pause 1h
 """
 SENDERS = {"amend": "owner", "report": "venue", "execute": "agent", "propose": "agent"}
 
@@ -29,7 +33,7 @@ SENDERS = {"amend": "owner", "report": "venue", "execute": "agent", "propose": "
 @pytest.fixture
 def furnished(make_desk):
     def make():
-        desk = make_desk(MANDATE, rival="agent", partner="owner")
+        desk = make_desk(MANDATE, rival="agent", partner="owner", data="data")
         furnish(desk)
         assert desk.agent.submit(buy(20, limit=100)).outcome == "held"
         return desk
@@ -43,7 +47,8 @@ def payload(desk, kind, body, command_id):
 
 
 def signed(desk, kind, text):
-    sender = "worker" if kind in ("draft", "submit") else SENDERS[BODIES[kind].needs[0]]
+    special = {"draft": "worker", "submit": "worker", "facts": "data"}
+    sender = special.get(kind) or SENDERS[BODIES[kind].needs[0]]
     return envelopes.sign(Envelope(payload=text), desk.keys[sender])
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from authority import Account, Envelope, InputError, Key, NotPermittedError, audit, sign
+from authority import Account, Envelope, InputError, Key, NotPermittedError, Order, audit, sign
 from authority.core.format.commands import Halt
 from authority.log import envelopes
 from tests.desk import START, buy
@@ -90,6 +90,30 @@ def test_owners(site):
     assert agent.deliver(sign(unsigned, site.key("owner")))
     assert owner.send(Halt(level="entries"), id="stop-1")
     assert owner.send(Halt(level="entries"), id="stop-1").replayed
+
+
+def test_positions(site):
+    owner, agent, venue = site.owner, site.agent, site.venue
+    assert venue.report_venue("paper", real=False) and venue.report_listing({"BAC.PRL": "USD"})
+    assert agent.submit(Order(side="buy", notional=1050, symbol="NVDA", id="in")).quantity == 10
+    assert venue.report_fill("f1", order="in", quantity=10, price=100)
+    assert venue.report_correction("f1", price=99) and venue.report_split("NVDA", 2)
+    assert venue.report_income(5, kind="dividend", symbol="NVDA") and venue.tick()
+    protected = agent.protect("NVDA", stop_loss=45, trail="5%")
+    assert venue.report_armed(protected.id, "executor")
+    status = same(site, "agent", Account.status)
+    assert (status.positions[0].average_price, status.positions[0].result) == (Decimal("49.5"), 5)
+    assert (status.stops[0].price, status.stops[0].holder) == (Decimal("47.025"), "executor")
+
+    assert agent.close_position("all") and venue.report_closed(protected.id)
+    assert venue.permit_close("NVDA").quantity == 20
+    assert venue.report_fill("f2", close="NVDA", quantity=20, price=50)
+    assert same(site, "agent", Account.status).closes == ()
+    assert agent.submit(buy(75, limit=100)).outcome == "held"
+    assert owner.reject(owner.status().held[0], "too much") and owner.halt()
+    assert same(site, "owner", lambda owner: owner.lifts()) == owner.resumption("over").lifts != ()
+    assert owner.upgrade().rules == ["stale"]
+    assert agent.report_facts({"NVDA": {"sector": "tech"}}).rules == ["authority"]
 
 
 def test_roster(site):

@@ -140,7 +140,7 @@ def scenario(name, world, found):
         )
 
     text = "".join(f"# {line}\n" for line in f"{found.what}: {found.detail}".splitlines())
-    text += dump({"name": name, "start": world.start, "cast": world.cast}, None)
+    text += dump({"name": name, "rules": 1, "start": world.start, "cast": world.cast}, None)
     text += "mandate: |\n" + "".join(f"  {line}\n" for line in world.text.splitlines())
     text += "steps:\n"
     for step in found.steps:

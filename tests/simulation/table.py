@@ -34,7 +34,7 @@ class Table:
         self.keys = {name: Key.generate() for name in roles}
         self.store = open_sqlite(path, create=True, durable=False)
         members = {name: (role, self.keys[name]) for name, role in roles.items()}
-        self.id = found_account(self.store, text, members, self.gate_key, start)
+        self.id = found_account(self.store, text, members, self.gate_key, start, 1)
         self.reopen()
 
     def __enter__(self):

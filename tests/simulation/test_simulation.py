@@ -3,8 +3,8 @@ from decimal import Decimal
 
 import pytest
 
-from authority.core.book import watermarks as losses
-from authority.core.book.holding import BookOrder
+from authority.core.book.orders import BookOrder
+from authority.core.controls.watch import Watch
 from authority.scenarios import load_scenarios, run_scenario
 from tests.simulation.run import simulate
 
@@ -35,7 +35,7 @@ def test_gate_and_model_agree(caplog):
     ("owner", "name", "fault"),
     [
         (BookOrder, "most", property(lambda order: (order.replacement or order).quantity)),
-        (losses.Measure, "worst_at", lambda measure, now: Decimal(0)),
+        (Watch, "figure", lambda watch, part, now, present=False: Decimal(0)),
     ],
     ids=["a pending replacement frees at once", "a loss never trips"],
 )

@@ -12,6 +12,7 @@ from authority.errors import (
     AuthorityError,
     DamagedLogError,
     InputError,
+    LaterEditionError,
     NotPermittedError,
     UnavailableError,
 )
@@ -107,6 +108,8 @@ class Rejection(Exception):
     @classmethod
     def of(cls, error: AuthorityError) -> "Rejection":
         match error:
+            case LaterEditionError():
+                return cls("unavailable", str(error))
             case DamagedLogError():
                 return cls("damaged", error.reason, position=error.position)
             case NotPermittedError():

@@ -96,7 +96,11 @@ def _check_known(raw: bytes, position: int, edition: int) -> None:
     if edition > LATEST:
         # A changed digit is damage, and no later release.
         check_signature(raw, position)
-        raise LaterEditionError(position, edition, LATEST)
+        raise LaterEditionError(
+            position,
+            f"it follows edition {edition} of the rules, and this release knows them up to edition"
+            f" {LATEST}, so upgrade mandate-authority to a later release",
+        )
 
 
 def check_signature(raw: bytes, position: int) -> None:

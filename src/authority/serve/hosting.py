@@ -11,7 +11,7 @@ from datetime import datetime
 from typing import Generic, TypeVar
 
 from authority.client.protocol import Fault, Rejection
-from authority.errors import AuthorityError, DamagedLogError, UnavailableError
+from authority.errors import AuthorityError, DamagedLogError, LaterEditionError, UnavailableError
 from authority.gate.gate import Clock, Gate
 from authority.serve.catalog import Catalog
 
@@ -152,7 +152,11 @@ class Hosting:
             # With no roster nobody can be told from a stranger, so the cause is only logged.
             _logger.error("not opened", extra={"fields": {"account": account, "cause": str(error)}})
             fault = Fault(kind="unavailable", message=_NOT_NOW)
-            if isinstance(error, DamagedLogError):
+            if isinstance(error, LaterEditionError):
+                fault = Fault(
+                    kind="unavailable", message="this needs a later release of the server"
+                )
+            elif isinstance(error, DamagedLogError):
                 message = "the server's log says how"
                 fault = Fault(kind="damaged", message=message, position=error.position)
             if not isinstance(error, UnavailableError):

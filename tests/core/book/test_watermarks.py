@@ -12,8 +12,9 @@ from tests.desk import buy
     [("ceiling loss $500 per day", "ceiling.loss"), ("ceiling drawdown 5%", "ceiling.drawdown")],
 )
 @pytest.mark.parametrize("amount", [5000, -5000])
-def test_a_transfer_that_the_baseline_already_holds_moves_nothing(make_desk, line, rule, amount):
-    desk = make_desk(f"ceiling account $8,000\n{line}")
+@pytest.mark.parametrize("rules", [1, 2])
+def test_a_transfer_that_the_baseline_holds_moves_nothing(make_desk, line, rule, amount, rules):
+    desk = make_desk(f"ceiling account $8,000\n{line}", rules)
     desk.wait(hours=1)
     assert desk.venue.report_statement(10_000)
     assert desk.venue.report_transfer(amount, time=desk.now - timedelta(minutes=30))

@@ -1,9 +1,12 @@
+import pytest
+
 from authority import Key
 from tests.desk import sell
 
 
-def test_a_halt_spares_owners_sales_but_not_those_of_a_retired_key(make_desk):
-    desk = make_desk("ceiling account $8,000", partner="owner")
+@pytest.mark.parametrize("rules", [1, 2])
+def test_a_halt_spares_owners_sales_but_not_those_of_a_retired_key(make_desk, rules):
+    desk = make_desk("ceiling account $8,000", rules, partner="owner")
     assert desk.venue.report_statement(0, {"NVDA": {"quantity": 10, "price": 100}})
     assert desk.owner.submit(sell(1, limit=100, id="kept"))
     assert desk.partner.submit(sell(1, limit=100, id="doubtful"))

@@ -57,7 +57,7 @@ def to_command(entry: Entry, powers: Set[Power]) -> Decision:
     verdict = Verdict(entry.outcome, entry.violations, entry.fit, events, quantity)
     if entry.kind in _ORDER_KINDS:
         return to_order(verdict, powers, _subject(entry), entry.position)
-    return Decision(*verdict[:3], _subject(entry), entry.position, events=events)
+    return Decision(*verdict[:3], _subject(entry), entry.position, events=events, quantity=quantity)
 
 
 def _visible(event: e.Event, powers: Set[Power]) -> bool:
