@@ -9,7 +9,18 @@ from authority.cli.console import examples
 
 # In the order of `--help`.
 _MODULES = (
-    *("demo", "start", "orders", "reads", "owners", "signing", "inbox", "reports"),
+    *(
+        "demo",
+        "start",
+        "orders",
+        "reads",
+        "activity",
+        "plans",
+        "owners",
+        "signing",
+        "inbox",
+        "reports",
+    ),
     *("research", "evidence", "workflows", "audit", "questions", "hindsight"),
     *("serve", "mcp", "execute", "paper"),
 )

@@ -13,7 +13,8 @@ from authority.errors import InputError
 if TYPE_CHECKING:
     from datetime import timedelta
 
-    from authority.client.account import Account, Sources
+    from authority.client.account import Account
+    from authority.client.research import Sources
     from authority.core.format.commands import Submit
     from authority.core.reads.decision import Decision
 

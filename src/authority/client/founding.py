@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 
-from authority.client.account import VALIDITY, Account, Numeric
+from authority.client.account import VALIDITY, Account
+from authority.client.calls import Numeric
 from authority.client.link import LocalLink
 from authority.core.format.commands import Enroll, Found, Statement
 from authority.core.format.editions import FIRST, LATEST

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from datetime import timedelta
 from typing import Any
 
+from authority.core.book import contents
 from authority.core.book.book import News
 from authority.core.book.calendar import LONG_AGO
 from authority.core.book.orders import ZERO, BookOrder
@@ -60,6 +61,7 @@ def _apply(state: State, entry: Entry, entry_hash: str, command: Command | None)
         assert command is not None
         amend_charter(state.charter, command, entry, entry_hash)
     fold(state, events[entry.due :], moment, governed=governed)
+    contents.note(state.archive, entry)
 
 
 def begin(state: State, moment: Moment) -> None:

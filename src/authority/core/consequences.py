@@ -110,6 +110,24 @@ def with_consequences(
     return verdict._replace(events=tuple(chain.events), due=due)
 
 
+def in_place(state: State, moment: Moment, answer: Callable[[State], Verdict]) -> Verdict:
+    """What `with_consequences` and `apply` do together, for a state that no log has to agree with.
+
+    It needs no fork and folds each event once. The command must leave the charter alone.
+    """
+    chain = _catch_up(state, moment, warnings_too=True, forked=False)
+    due = len(chain.events) if chain else 0
+    verdict = answer(state)
+    follows = _may_have_consequences(state, verdict.events)
+    chain = chain or _Chain(state, moment)
+    state.position = moment.position
+    apply.note_senders(state, moment)
+    chain.add(verdict.events)
+    if follows:
+        chain.follow_up(verdict.events)
+    return verdict._replace(events=tuple(chain.events), due=due)
+
+
 def as_of(state: State, now: datetime, clock: datetime | None = None) -> State:
     """The state as a command would find it at this time. Only to be read."""
     if now < state.deadline and clock is None:
@@ -151,14 +169,16 @@ def _is_due(state: State, now: datetime) -> bool:
     return now >= state.deadline
 
 
-def _catch_up(state: State, moment: Moment, *, warnings_too: bool) -> _Chain | None:
+def _catch_up(
+    state: State, moment: Moment, *, warnings_too: bool, forked: bool = True
+) -> _Chain | None:
     """A fork that has done what is due. None if the state itself will do."""
     is_due = _is_due(state, moment.time)
     # A rolling window can take a line back under its bound at any instant.
     clears = warnings_too and state.standing.warnings and any(trips.clearings(state, moment.time))
     if not (is_due or clears or moment.clock):
         return None
-    chain = _Chain(state.fork(), moment)
+    chain = _Chain(state.fork() if forked else state, moment)
     chain.state.clock = moment.clock
     if is_due:
         chain.do_what_is_due()

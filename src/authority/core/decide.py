@@ -8,6 +8,7 @@ Around steps 2 and 3, `consequences` adds what was due before the command and wh
 """
 
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
 from authority.core import consequences
@@ -60,18 +61,23 @@ def decide(
     It raises a Refusal only for what the account's edition could not log.
     """
 
-    def answer(state: State) -> Verdict:
-        try:
-            _check_ids(state, command, signers)
-            governance.check_signers(state.charter, command, signers, now)
-            return _by_kind(state, command, signers, now, inputs)
-        except Refusal as refusal:
-            if c.BODIES[command.kind].first_edition > state.charter.edition:
-                raise
-            return Verdict("refused", (refusal.violation,), None, refusal.events)
-
     moment = Moment(state.position + 1, now, (signers[0].name,), inputs.clock)
-    return state.exactly(consequences.with_consequences, state, command, moment, answer)
+    own = partial(answer, command, signers, now, inputs)
+    return state.exactly(consequences.with_consequences, state, command, moment, own)
+
+
+def answer(
+    command: c.Command, signers: tuple[Member, ...], now: datetime, inputs: Inputs, state: State
+) -> Verdict:
+    """Those steps alone, without what was due and what follows."""
+    try:
+        _check_ids(state, command, signers)
+        governance.check_signers(state.charter, command, signers, now)
+        return _by_kind(state, command, signers, now, inputs)
+    except Refusal as refusal:
+        if c.BODIES[command.kind].first_edition > state.charter.edition:
+            raise
+        return Verdict("refused", (refusal.violation,), None, refusal.events)
 
 
 def check(

@@ -18,13 +18,15 @@ from authority.core import decide
 from authority.core.charter import governance, matrix
 from authority.core.charter.matrix import Permission
 from authority.core.charter.roster import KINDS, Charter, Member, edition_after
-from authority.core.format.commands import BODIES, Command, Order, Upgrade
+from authority.core.format.commands import BODIES, Body, Command, Order, Upgrade
 from authority.core.format.editions import TRUE_AGES
 from authority.core.format.entry import NO_HASH, Entry, Envelope
 from authority.core.format.events import Admitted, ReplacementAdmitted, Rotated
 from authority.core.format.values import GATE
-from authority.core.reads import answering, queries, redaction
+from authority.core.reads import activity, answering, queries, redaction
 from authority.core.reads.decision import Decision
+from authority.core.reads.outcomes import EventView
+from authority.core.reads.past import Past
 from authority.core.state import State
 from authority.core.verdict import Refusal, Verdict
 from authority.errors import (
@@ -51,6 +53,8 @@ Keyring = Callable[[str], Key]
 
 _PASSES = Decision("accepted")
 _BUSY_SECONDS = 10
+# A store does not announce what other processes append, so who waits looks this often.
+_LOOK_SECONDS = 0.1
 # Two gates' clocks may differ by this much without either being wrong.
 _SKEW = timedelta(seconds=2)
 _BUSY = "the account is too busy to take this command: nothing was written, so send it again"
@@ -110,6 +114,7 @@ class Gate:
         # Guards the state, and is never held while a command is being appended.
         self._memory = threading.Lock()
         self._writing = threading.Lock()
+        self._grown = threading.Condition(self._memory)
         # The store's version when this gate last caught up.
         self._level_with: object = None
         self._using(lambda state: None)
@@ -143,10 +148,26 @@ class Gate:
         while page:
             with self._memory:
                 self._ledger.take(position, page)
+                self._grown.notify_all()
             position += len(page)
             page = self._store.read(self.account, position, PAGE) if len(page) == PAGE else []
         self._level_with = version
         return position > start
+
+    def position(self) -> int:
+        return self._using(lambda state: state.position)
+
+    def wait_past(self, position: int, seconds: float) -> bool:
+        """Sleep until the log is longer than this, and say whether it is."""
+        deadline = time.monotonic() + seconds
+        while True:
+            self.catch_up()
+            with self._grown:
+                if self._ledger.using(lambda state: state.position) > position:
+                    return True
+                if (left := deadline - time.monotonic()) <= 0:
+                    return False
+                self._grown.wait(min(left, _LOOK_SECONDS))
 
     def save_snapshot(self) -> None:
         key = self.signing_key()
@@ -188,14 +209,16 @@ class Gate:
             state = self._ledger.state
             try:
                 if state is not None:
-                    return _check(key, order, now, state)
+                    return checked(key, order, now, state)
             except DamagedSnapshotError:
                 pass  # `using` meets it again, and recovers.
-            return self._ledger.using(partial(_check, key, order, now))
+            return self._ledger.using(partial(checked, key, order, now))
 
     def read(self, key: str, query: queries.Query[R]) -> R:
         if isinstance(query, queries.CheckOrder):
             return cast(R, self.check(key, query.order))
+        if isinstance(query, queries.ReadEvents) and query.wait:
+            return cast(R, self._next_events(key, query))
         self.catch_up()
         try:
             answer: Any = self._using(partial(self._answer, key, query, self._clock()))
@@ -203,10 +226,21 @@ class Gate:
             if isinstance(query, queries.May) and query.name is None:
                 return cast(R, Permission(False, refusal.violation.message, None))
             raise NotPermittedError(refusal.violation.message) from None
+        if isinstance(answer, Past):
+            answer = activity.answer(answer, query)
         if isinstance(query, queries.ReadEvidence) and query.headings:
             # This reads whole reports, so it comes after the lock.
             answer = with_headings(answer, lambda at: self._stored(self.charter(), at).entry)
         return cast(R, answer)
+
+    def _next_events(self, key: str, query: queries.ReadEvents) -> tuple[EventView, ...]:
+        deadline, at_once = time.monotonic() + query.wait, query.model_copy(update={"wait": 0})
+        while True:
+            position = self.position()
+            found, left = self.read(key, at_once), deadline - time.monotonic()
+            if found or left <= 0 or not self.wait_past(position, left):
+                return found
+            at_once = at_once.model_copy(update={"after": max(position, query.after)})
 
     def _using(self, use: Callable[[State], R]) -> R:
         with self._memory:
@@ -267,6 +301,7 @@ class Gate:
             return None
         with self._memory:
             self._ledger.take_own(line, command, key)
+            self._grown.notify_all()
         decision = redaction.to_command(entry, charter.in_force(entry.time).powers[sender.role])
         if entry.kind in KINDS and decision:
             return replace(decision, warnings=governance.warnings(charter))
@@ -294,6 +329,11 @@ class Gate:
         reader = charter.by_key[key]
         if query.needs:
             matrix.require(charter, reader, query.needs, now)
+        if isinstance(query, activity.QUERIES):
+            # These read many entries, so they are answered after the lock.
+            log = (lambda at: self._stored(charter, at).entry, _body_of)
+            powers = charter.in_force(now).powers[reader.role]
+            return Past(self._using, *log, reader, powers, now, state.position)
         match query:
             case queries.ReadEntries():
                 limit = min(query.limit, state.position - query.after)
@@ -325,11 +365,15 @@ class _Prepared(NamedTuple):
         return amended or self.edition != charter.edition
 
 
+def _body_of(entry: Entry) -> Body | None:
+    return envelopes.inspect(entry.command).body
+
+
 def _lags(clock: datetime, state: State) -> bool:
     return state.time - clock > _SKEW and state.charter.edition >= TRUE_AGES
 
 
-def _check(key: str, order: Order, now: datetime, state: State) -> Decision:
+def checked(key: str, order: Order, now: datetime, state: State) -> Decision:
     charter = state.charter
     sender = charter.by_key.get(key)
     if sender is None:

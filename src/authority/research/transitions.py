@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from datetime import timedelta
 from typing import Literal, get_args
 
-from authority.client.account import Sources
+from authority.client.research import Sources
 from authority.core.format.values import Handover, Move
 from authority.core.reads.views import TaskView
 from authority.errors import InputError

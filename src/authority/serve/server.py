@@ -58,6 +58,7 @@ class Server:
                 timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
             )
             self._uvicorn = uvicorn.Server(config)
+            service.waits.is_over = lambda: self._uvicorn.should_exit
             self._held = stack.pop_all()
         name = f"[{host}]" if ":" in host else host
         self.url = f"http://{name}:{self._socket.getsockname()[1]}"

@@ -2,7 +2,8 @@
 
 1. Find the account, and open it.
 2. Verify one signature, and charge the allowance of whoever made it.
-3. Let the gate answer, on a thread of that role's lane.
+3. Let the gate answer, on a thread of that role's lane. A read that waits for events leaves the
+   lane until the log has grown.
 """
 
 import asyncio
@@ -20,7 +21,7 @@ from authority.core.format.commands import BODIES
 from authority.core.format.entry import Envelope
 from authority.core.format.lengths import validated
 from authority.core.reads.decision import Decision
-from authority.core.reads.queries import QUERIES, Identity, Query, ReadEntries
+from authority.core.reads.queries import QUERIES, Identity, Query, ReadEntries, ReadEvents
 from authority.core.verdict import Refusal
 from authority.errors import AuthorityError, InputError, NotPermittedError, describe
 from authority.gate.gate import Gate
@@ -28,6 +29,7 @@ from authority.log import envelopes
 from authority.serve.admission import Admission, Caller, identify
 from authority.serve.hosting import Hosted, Hosting
 from authority.serve.lanes import Lanes
+from authority.serve.waits import Waiting, Waits
 
 T = TypeVar("T")
 
@@ -53,6 +55,7 @@ class Service:
         self.hosting = hosting
         self._admission = Admission(rate)
         self._lanes = Lanes()
+        self.waits = Waits()
         self._unpacking = ThreadPoolExecutor(1, "unpacking")
 
     async def answer(self, account: str | None, exchange: Exchange) -> tuple[int, bytes]:
@@ -76,18 +79,22 @@ class Service:
             if caller.refusal and (not caller.key or caller.key in hosted.charter.by_key):
                 return job.refuse(caller.refusal)
             lane = caller.member.role if caller.member else "stranger"
-            async with self._lanes.turn(lane, account) as threads:
-                if purse:
-                    # What was ahead of it in the lane may have used the time up.
-                    self._admission.require_time(purse)
-                answer = await asyncio.get_running_loop().run_in_executor(threads, job.run)
-                if purse:
-                    self._admission.charge_time(purse, job.processor_seconds)
-                return answer
+            while True:
+                async with self._lanes.turn(lane, account) as threads:
+                    if purse:
+                        # What was ahead of it in the lane may have used the time up.
+                        self._admission.require_time(purse)
+                    answer = await asyncio.get_running_loop().run_in_executor(threads, job.run)
+                    if purse:
+                        self._admission.charge_time(purse, job.processor_seconds)
+                if not isinstance(answer, Waiting):
+                    return answer
+                job.may_wait = await self.waits.past(hosted.gate, caller.key, answer)
 
     def close(self) -> None:
         self._unpacking.shutdown()
         self._lanes.close()
+        self.waits.close()
         self.hosting.close()
 
     async def _sized(self, exchange: Exchange, work: Callable[..., T], *arguments: object) -> T:
@@ -105,10 +112,12 @@ class _Job:
     caller: Caller
     knows_account: bool
     processor_seconds: float = 0
+    may_wait: bool = True
+    began: float = field(default_factory=time.monotonic)
 
-    def run(self) -> tuple[int, bytes]:
-        """Blocks."""
-        gate, caller = self.hosted.gate, self.caller
+    def run(self) -> tuple[int, bytes] | Waiting:
+        """Blocks, but leaves it to the event loop to wait for events."""
+        gate, caller, self.processor_seconds = self.hosted.gate, self.caller, 0
         result: object
         try:
             if caller.member is None:
@@ -123,7 +132,13 @@ class _Job:
                     result_type, result = Decision, gate.send(self.envelope)
                 else:
                     query = _query(caller.read, self.envelope.payload)
+                    waiting = None
+                    if isinstance(query, ReadEvents) and query.wait:
+                        waiting = Waiting(gate.position(), self.began + query.wait)
+                        query = query.model_copy(update={"wait": 0})
                     result_type, result = query.answer_type(), _read(gate, caller.key, query)
+                    if waiting and self.may_wait and not result:
+                        return waiting
         except AuthorityError as error:
             # After any other error, asking the gate would wait for the store once more.
             if isinstance(error, InputError | NotPermittedError):

@@ -71,6 +71,8 @@ class BookOrder(Shared):
     revoked: bool = False
     # The venue has closed it, but has stated fills that are not booked yet.
     closing: bool = False
+    # What was left of it when the venue closed it.
+    unfilled: Decimal = ZERO
     # Its exit has been opened or filled before.
     exit_began: bool = False
     by_owner: bool = False

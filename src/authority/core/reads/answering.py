@@ -12,13 +12,15 @@ from authority.core.consequences import as_of
 from authority.core.format.commands import Source
 from authority.core.format.events import IncidentRaised
 from authority.core.format.records import Evidence, Summary
-from authority.core.reads import feed, status, views
+from authority.core.reads import feed, planning, status, views
 from authority.core.reads import queries as q
+from authority.core.reads.outcomes import Quote
 from authority.core.research import tasks
 from authority.core.research.proposals import Filed, proposal_of
 from authority.core.state import State
 from authority.core.trading import vetoes
 from mandate.roles import SUBJECTS
+from mandate.symbols import canonical
 
 T = TypeVar("T")
 
@@ -44,6 +46,10 @@ def answer(
             return feed.feed(state, now, clock)
         case q.ReadLifts():
             return tuple(state.exactly(lambda: vetoes.lifts(as_of(state, now), query.only, now)))
+        case q.ReadQuotes():
+            return dict(_quotes(state, query.symbols))
+        case q.ReadPlan():
+            return state.exactly(planning.plan, state, reader, query.weights, now, clock)
         case q.ReadIncidents():
             return _latest(incidents(state), query.limit)
         case q.ReadTasks():
@@ -113,6 +119,14 @@ def proposals(state: State, query: q.ReadProposals) -> Iterator[Filed]:
         filed = proposal_of(state, name)
         if filed and query.status in (None, filed.status):
             yield filed
+
+
+def _quotes(state: State, symbols: tuple[str, ...]) -> Iterator[tuple[str, Quote]]:
+    book = state.book
+    for spelled in symbols or sorted(book.holdings):
+        holding = book.holdings.get(book.mandate.resolve(canonical(spelled)))
+        if holding and holding.mark is not None and holding.mark_time:
+            yield spelled, Quote(symbol=holding.symbol, price=holding.mark, time=holding.mark_time)
 
 
 def _latest(newest_first: Iterable[T], limit: int) -> tuple[T, ...]:

@@ -2,24 +2,32 @@
 
 from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
 
-from pydantic import Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from authority.core.charter.matrix import Permission
 from authority.core.format.commands import Lift, Order
+from authority.core.format.commands.reports import BySymbol
 from authority.core.format.entry import Envelope
 from authority.core.format.values import Id, Label, Name, Reference
 from authority.core.reads import views
 from authority.core.reads.decision import Decision
+from authority.core.reads.outcomes import EventView, FillView, OrderStatus, OrderView, Plan, Quote
 from authority.core.research.proposals import Filed
 from mandate.controls import Frozen
+from mandate.numbers import ARITHMETIC, Number, to_decimal
 from mandate.roles import Power, Subject, Verb
-from mandate.symbols import Symbol
+from mandate.symbols import Symbol, canonical
 from mandate.times import Instant
 
 R = TypeVar("R")
 
 Position = Annotated[int, Field(ge=0, lt=2**53)]
 Limit = Annotated[int, Field(ge=1, le=100_000)]
+PageLimit = Annotated[int, Field(ge=1, le=10_000)]
+
+MAX_ASKED = 1000
+# Within the time for which clients and proxies wait for an answer.
+MAX_WAIT_SECONDS = 20
 
 
 class Query(Frozen, Generic[R]):
@@ -76,6 +84,76 @@ class ReadIncidents(Query[tuple[views.Incident, ...]]):
     kind = "incidents"
     needs = ("observe", "book")
     limit: Limit = 1000
+
+
+class ReadOrder(Query[OrderView | None]):
+    kind = "order"
+    needs = ("observe", "book")
+    id: Reference
+
+
+class ReadOrders(Query[tuple[OrderView, ...]]):
+    """Oldest first: the earliest `after` an entry, and without that the latest."""
+
+    kind = "orders"
+    needs = ("observe", "book")
+    status: OrderStatus | None = None
+    symbol: Symbol | None = None
+    after: Position | None = None
+    before: Position | None = None
+    limit: PageLimit = 100
+
+
+class ReadFills(Query[tuple[FillView, ...]]):
+    """Paged as orders are."""
+
+    kind = "fills"
+    needs = ("observe", "book")
+    order: Reference | None = None
+    symbol: Symbol | None = None
+    after: Position | None = None
+    before: Position | None = None
+    limit: PageLimit = 100
+
+
+def _spelling(text: str) -> str:
+    canonical(text)
+    return text
+
+
+class ReadQuotes(Query[dict[str, Quote]]):
+    kind = "quotes"
+    needs = ("observe", "book")
+    symbols: Annotated[
+        tuple[Annotated[str, Field(max_length=128), AfterValidator(_spelling)], ...],
+        Field(max_length=MAX_ASKED),
+    ] = ()
+
+
+class ReadEvents(Query[tuple[EventView, ...]]):
+    """Each event needs the power to observe what it is about. `wait` is in seconds."""
+
+    kind = "events"
+    after: Position = 0
+    wait: Annotated[float, Field(ge=0, le=MAX_WAIT_SECONDS)] = 0
+    limit: PageLimit = 1000
+
+
+def _share(value: object) -> object:
+    if isinstance(value, str) and value.strip().endswith("%"):
+        return to_decimal(value.strip()[:-1]).scaleb(-2, ARITHMETIC)
+    # Arithmetic on floats leaves more places than a number may have.
+    return round(value, 12) if isinstance(value, float) else value
+
+
+class ReadPlan(Query[Plan]):
+    """A weight is a share of equity: 0.3 or "30%"."""
+
+    kind = "plan"
+    needs = ("observe", "book")
+    weights: Annotated[
+        BySymbol[Annotated[Number, BeforeValidator(_share)]], Field(max_length=MAX_ASKED)
+    ]
 
 
 class CheckOrder(Query[Decision]):
@@ -147,6 +225,7 @@ QUERIES: dict[str, type[Query[Any]]] = {
     for query in (
         *(Identity, May, ReadMatrix, ReadMandate, ReadStatus, ReadFeed, ReadIncidents, CheckOrder),
         *(ReadLifts, ReadTasks, ReadEvidence, ReadProposals),
+        *(ReadOrder, ReadOrders, ReadFills, ReadQuotes, ReadEvents, ReadPlan),
         *(ReadEntries, ReadPermit, ReadLineage, ReadCheckpoint),
     )
 }

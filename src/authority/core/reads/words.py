@@ -4,6 +4,7 @@ from decimal import Decimal
 
 from authority.core.format import events as e
 from authority.core.format.commands import Close, Order, Protect, Replace
+from authority.core.reads.outcomes import OrderView
 from authority.core.reads.views import OpenOrder
 from mandate.numbers import plain
 
@@ -44,7 +45,26 @@ def open_order(order: OpenOrder) -> str:
     return f"{head}{order.side} {plain(order.quantity)} {order.symbol}{_prices(order)}"
 
 
-def _prices(order: Order | OpenOrder) -> str:
+def order_terms(order: OrderView) -> str:
+    size = plain(order.quantity) if order.quantity is not None else "all"
+    if order.is_exit:
+        exits = _exits(order.stop, order.take_profit, order.trail)
+        return f"exit: {order.side} {size} {order.symbol} at{exits}"
+    if order.quantity is None and order.notional:
+        size = f"{plain(order.notional)} worth of"
+    return f"{order.side} {size} {order.symbol}{_prices(order)}"
+
+
+def fate(order: OrderView) -> str:
+    """Its status and its fills. The reason may be somebody's text, so it is not in here."""
+    said = order.status + ", cancel requested" * order.cancel_requested
+    said += ", new terms requested" if order.replacement else ""
+    if order.average_price is None:
+        return f"{said}, nothing filled" if order.status in ("open", "cancelled") else said
+    return f"{said}, {plain(order.filled)} filled at {plain(order.average_price)} on average"
+
+
+def _prices(order: Order | OpenOrder | OrderView) -> str:
     return "".join(
         (
             _figures(limit=order.limit, trigger=order.trigger),

@@ -118,6 +118,7 @@ def closed(state: State, event: e.OrderClosed, moment: Moment) -> None:
             reducing=not order.is_entry,
             replacement=None,
             quantity=total,
+            unfilled=max(order.quantity + order.unfilled - total, ZERO),
             closing=True,
             armed=ZERO,
         )
@@ -231,6 +232,7 @@ def _reopened(state: State, order: BookOrder, units: Decimal) -> BookOrder:
     return order.but(
         quantity=order.quantity + units,
         armed=units,
+        unfilled=ZERO,
         closing=False,
         cancel_requested=False,
         rearmed=order.rearmed + 1,
