@@ -7,8 +7,15 @@ from tests.venues.alpaca_broker import AlpacaBroker
 from tests.venues.exchange_brokers import BinanceBroker, OkxBroker
 from tests.venues.floor import Floor
 from tests.venues.paper_broker import PaperBroker
+from tests.venues.perpetual_brokers import BybitBroker, HyperliquidBroker
 
-SERVERS = {"alpaca": AlpacaBroker, "binance": BinanceBroker, "okx": OkxBroker}
+SERVERS = {
+    "alpaca": AlpacaBroker,
+    "binance": BinanceBroker,
+    "okx": OkxBroker,
+    "bybit": BybitBroker,
+    "hyperliquid": HyperliquidBroker,
+}
 
 
 @pytest.fixture(autouse=True)
@@ -25,7 +32,7 @@ def loopback_only(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
 
-@pytest.fixture(params=["paper", *SERVERS])
+@pytest.fixture(params=["paper", "alpaca", "binance", "okx"])
 def broker(request, tmp_path):
     """Each broker in turn, with its market last traded at 101."""
     name = request.param
@@ -38,6 +45,7 @@ def broker(request, tmp_path):
 def floor(broker, make_desk, tmp_path):
     """An executor at that broker, which has made its opening statement."""
     desk = make_desk(f"currency {broker.currency}\nceiling account 8000 {broker.currency}")
+    broker.clock = desk.venue.now
     with closing(Floor(desk, broker, tmp_path / "state")) as floor:
         floor.run()
         yield floor

@@ -1,7 +1,10 @@
 """The spot APIs of Binance and OKX, as far as ccxt uses them for the venue."""
 
+import json
 import re
+from collections import Counter
 from datetime import UTC, datetime
+from decimal import Decimal
 
 from authority.venues.ccxt import CcxtVenue
 from tests.venues.broker import ENVIRONMENT, KEY, Broker, Refusal, milliseconds
@@ -12,22 +15,62 @@ STEP, TICK = "0.00001", "0.01"
 class ExchangeBroker(Broker):
     symbol, currency = "BTC/USDT", "USDT"
 
+    def __init__(self):
+        super().__init__()
+        self.tick = TICK
+
     def venue(self, environment=ENVIRONMENT, **options):
         # Binance has a wallet only outside its sandbox. Every URL is this server's either way.
         options = {"live": True, **options}
         venue = CcxtVenue(self.exchange, url=self.url, environment=environment, **options)
         assert all(url.startswith(self.url) for url in venue._client.urls["api"].values())
-        venue._client.enableRateLimit = False
         return venue
 
     @property
     def assets(self):
-        held = {symbol.partition("/")[0]: units for symbol, units in self.positions.items()}
-        return {"USDT": self.cash, **held}
+        held = Counter({"USDT": self.cash})
+        for symbol, units in self.positions.items():
+            held[symbol.partition("/")[0]] += units
+        return held
 
 
 class BinanceBroker(ExchangeBroker):
     exchange, page_size, order_path = "binance", 1000, "/api/v3/order"
+
+    def __init__(self):
+        super().__init__()
+        # 4 is Processing, 5 Failure and 6 Completed.
+        self.withdrawal_status = 6
+        self.moves, self.archived = [], False
+
+    def move(self, kind, amount):
+        """Move cash between the spot wallet and another: FUNDING_MAIN, or MAIN_EARN."""
+        with self._lock:
+            self.cash += amount if kind.endswith("MAIN") else -amount
+            self.moves.append((len(self.moves) + 1, kind, amount, milliseconds(datetime.now(UTC))))
+
+    def endpoint(self, method, path, fields):
+        return f"{method} {path} {fields.get('type', '') if 'sapi' in path else ''}".strip()
+
+    def weigh(self, method, path, fields):
+        if "/sapi/" in path:
+            return path, 150 if "earn" in path else 1, 12_000, 60
+        weight = {
+            "exchangeInfo": 20,
+            "account": 20,
+            "myTrades": 5,
+            "openOrders": 6 if "symbol" in fields else 80,
+            "ticker/24hr": 2 if 0 < len(json.loads(fields.get("symbols", "[]"))) <= 20 else 80,
+            "order": 4 if method == "GET" else 1,
+        }
+        return "api", weight.get(path.removeprefix("/api/v3/"), 1), 6000, 60
+
+    def limit_headers(self, bucket, used, reset):
+        return {"X-MBX-USED-WEIGHT-1M": used} if bucket == "api" else {}
+
+    def no_rights(self):
+        text = "Invalid API-key, IP, or permissions for action."
+        return Refusal(401, {"code": -2015, "msg": text})
 
     def authenticate(self, path, fields, headers):
         if "signature" in fields and headers["X-MBX-APIKEY"] != KEY:
@@ -43,7 +86,12 @@ class BinanceBroker(ExchangeBroker):
     def answer(self, method, path, fields):
         match method, path.removeprefix("/api/v3/"):
             case "GET", "exchangeInfo":
-                return {"symbols": [self._market("BTC"), self._market("ETH")]}
+                pairs = [(base, self.currency) for base in ("BTC", "ETH", "BNB")]
+                return {"symbols": [self._market(*pair) for pair in (*pairs, ("BTC", "USDC"))]}
+            case "GET", "time":
+                return {"serverTime": milliseconds(self.now())}
+            case "GET", "openOrders":
+                return [self._shown(order) for order in self.orders if order.state == "open"]
             case "GET", "ticker/24hr":
                 now = milliseconds(datetime.now(UTC))
                 return [
@@ -52,15 +100,22 @@ class BinanceBroker(ExchangeBroker):
                 ]
             case "GET", "account":
                 rows = [{"asset": a, "free": n, "locked": "0"} for a, n in self.assets.items()]
-                return {"accountType": "SPOT", "balances": rows}
+                return {"accountType": "SPOT", "canTrade": True, "balances": rows}
             case "POST", "order":
                 # A client id may be used again once its order is finished.
                 name = fields["newClientOrderId"]
                 if (old := self.by_client_id(name)) and old.state == "open":
                     raise Refusal(400, {"code": -2010, "msg": "Duplicate order sent."})
                 terms = fields["quantity"], fields.get("price"), fields.get("stopPrice"), fields
-                return self._shown(self.place(name, self.symbol, fields["side"].lower(), *terms))
+                if Decimal(fields.get("price", 0)) % Decimal(self.tick):
+                    raise Refusal(400, {"code": -1013, "msg": "Filter failure: PRICE_FILTER"})
+                symbol = f"{fields['symbol'][:3]}/{fields['symbol'][3:]}"
+                order = self.place(name, symbol, fields["side"].lower(), *terms)
+                return self._shown(self.arrive(order, fields.get("timeInForce") == "IOC"))
             case "GET", "order":
+                if self.archived:
+                    text = "Order was canceled or expired with no executed qty over 90 days ago."
+                    raise Refusal(400, {"code": -2026, "msg": text})
                 if order := self.by_client_id(fields["origClientOrderId"]):
                     return self._shown(order)
                 raise Refusal(400, {"code": -2013, "msg": "Order does not exist."})
@@ -87,23 +142,41 @@ class BinanceBroker(ExchangeBroker):
                 ]
             case "GET", "/sapi/v1/capital/withdraw/history":
                 return [
-                    {"id": n, "amount": -a - 1, "transactionFee": "1", "coin": "USDT", "status": 6}
-                    | {"applyTime": f"{t:%Y-%m-%d %H:%M:%S}"}
+                    {"id": n, "amount": -a - 1, "transactionFee": "1", "coin": "USDT"}
+                    | {"applyTime": f"{t:%Y-%m-%d %H:%M:%S}", "status": self.withdrawal_status}
                     for n, a, t in self.deposits
                     if a < 0
                 ]
+            case "GET", "/sapi/v1/asset/transfer":
+                return self._moves(fields, fields["type"], "tranId", "timestamp", "CONFIRMED")
+            case "GET", "/sapi/v1/simple-earn/flexible/history/subscriptionRecord":
+                return self._moves(fields, "MAIN_EARN", "purchaseId", "time", "SUCCESS")
+            case "GET", "/sapi/v1/simple-earn/flexible/history/redemptionRecord":
+                return self._moves(fields, "EARN_MAIN", "redeemId", "time", "PAID")
+            case "GET", "/sapi/v1/account/apiRestrictions":
+                return {"enableSpotAndMarginTrading": self.may_trade, "enableWithdrawals": False}
         raise Refusal(404, "")
 
-    def _market(self, base):
+    def _moves(self, query, kind, name, time, status):
+        rows = [
+            {name: n, "type": kind, "asset": "USDT", "amount": amount, time: t, "status": status}
+            for n, its_kind, amount, t in self.moves
+            if its_kind == kind
+        ]
+        size = int(query.get("size", 10))
+        page = rows[(int(query.get("current", 1)) - 1) * size :][:size]
+        return {"total": len(rows), "rows": page} if rows else {"total": 0}
+
+    def _market(self, base, quote):
         return {
-            "symbol": f"{base}USDT",
+            "symbol": base + quote,
             "status": "TRADING",
             "baseAsset": base,
-            "quoteAsset": self.currency,
+            "quoteAsset": quote,
             "orderTypes": ["LIMIT", "MARKET", "STOP_LOSS", "STOP_LOSS_LIMIT"],
             "isSpotTradingAllowed": True,
             "filters": [
-                {"filterType": "PRICE_FILTER", "minPrice": TICK, "tickSize": TICK},
+                {"filterType": "PRICE_FILTER", "minPrice": self.tick, "tickSize": self.tick},
                 {"filterType": "LOT_SIZE", "minQty": STEP, "stepSize": STEP},
             ],
         }
@@ -111,7 +184,7 @@ class BinanceBroker(ExchangeBroker):
     def _shown(self, order):
         working = "PARTIALLY_FILLED" if order.filled else "NEW"
         return {
-            "symbol": "BTCUSDT",
+            "symbol": order.symbol.replace("/", ""),
             "orderId": order.number,
             "clientOrderId": order.client_id,
             "price": order.limit or "0.00000000",
@@ -142,6 +215,13 @@ class BinanceBroker(ExchangeBroker):
 class OkxBroker(ExchangeBroker):
     exchange, page_size, order_path = "okx", 100, "/api/v5/trade/batch-orders"
 
+    def weigh(self, method, path, fields):
+        limits = {"balance": 10, "bills": 10, "fills-history": 10, "tickers": 20, "config": 5}
+        return (method, path), 1, limits.get(path.rpartition("/")[2], 60), 2
+
+    def no_rights(self):
+        return Refusal(401, {"code": "50120", "msg": "This API key does not have permission."})
+
     def authenticate(self, path, fields, headers):
         if headers.get("OK-ACCESS-KEY", KEY) != KEY:
             raise Refusal(401, {"code": "50111", "msg": "Invalid OK-ACCESS-KEY"})
@@ -162,10 +242,10 @@ class OkxBroker(ExchangeBroker):
         match path:
             case "public/instruments":
                 spot = {"instType": "SPOT", "quoteCcy": "USDT", "state": "live"}
-                sizes = {"lotSz": STEP, "minSz": STEP, "tickSz": TICK}
+                sizes = {"lotSz": STEP, "minSz": STEP, "tickSz": self.tick}
                 return [
                     {"instId": f"{base}-USDT", "baseCcy": base, **spot, **sizes}
-                    for base in ("BTC", "ETH")
+                    for base in ("BTC", "ETH", "BNB")
                 ]
             case "market/tickers":
                 now = str(milliseconds(datetime.now(UTC)))
@@ -178,17 +258,29 @@ class OkxBroker(ExchangeBroker):
                     {"ccy": asset, "eq": n, "cashBal": n, "availBal": n, "frozenBal": "0"}
                     for asset, n in self.assets.items()
                 ]
-                return [{"details": rows}]
+                return [{"totalEq": self.cash, "details": rows}]
+            case "account/config":
+                return [{"perm": "read_only,trade" if self.may_trade else "read_only"}]
+            case "public/time":
+                return [{"ts": str(milliseconds(self.now()))}]
+            case "trade/orders-pending":
+                after = int(fields.get("after", 10**9))
+                orders = [
+                    o for o in reversed(self.orders) if o.state == "open" and o.number < after
+                ]
+                return [self._shown(order) for order in orders[: self.page_size]]
             case "account/bills":
                 return [
                     {"billId": str(n), "balChg": a, "ts": str(milliseconds(t)), "type": "1"}
                     for n, a, t in reversed(self.deposits)
-                ]
+                    if n < int(fields.get("after", 10**9))
+                ][: self.page_size]
             case "trade/batch-orders":
                 if not re.fullmatch("[A-Za-z0-9]{1,32}", fields["clOrdId"]):
                     raise self._failed("51000", "Parameter clOrdId error")
                 terms = fields["side"], fields["sz"], fields.get("px"), None, fields
                 order = self.place(fields["clOrdId"], self.symbol, *terms)
+                self.arrive(order, immediate=fields["ordType"] == "ioc")
                 return [{"ordId": str(order.number), "clOrdId": order.client_id, "sCode": "0"}]
             case "trade/order":
                 if order := self.by_client_id(fields["clOrdId"]):

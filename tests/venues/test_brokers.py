@@ -142,11 +142,12 @@ def test_what_cannot_go_out_as_permitted_is_refused(broker, terms, words):
 
 
 @only("alpaca")
-def test_alpaca_positions_are_named_as_its_orders_and_always_priced(broker):
+def test_alpaca_positions_are_named_as_its_orders_and_priced_only_by_the_market(broker):
     broker.positions = {"BTC/USD": Decimal("0.5"), "NVDA": Decimal(-3)}
-    assert broker.venue().balances(["USD"], []).positions == {
-        "BTC/USD": Holding(Decimal("0.5"), Decimal(90)),
-        "NVDA": Holding(Decimal(-3), Decimal(101)),
+    positions = broker.venue().balances(["USD"], []).positions
+    assert {symbol: (held.quantity, held.price) for symbol, held in positions.items()} == {
+        "BTC/USD": (Decimal("0.5"), None),
+        "NVDA": (-3, 101),
     }
     with pytest.raises(VenueError, match="mandate does not count"):
         broker.venue().balances(["EUR"], [])
@@ -205,8 +206,8 @@ def test_a_balance_without_a_price_is_left_out_only_if_the_book_lacks_it(broker,
     broker.positions = {"ETH/USDT": Decimal(2), "DUST/USDT": Decimal(5)}
     assert broker.venue().balances(["USDT"], []).positions == {}
     assert "DUST/USDT" in caplog.text
-    with pytest.raises(VenueError, match="no price for ETH/USDT"):
-        broker.venue().balances(["USDT"], ["ETH/USDT"])
+    positions = broker.venue().balances(["USDT"], ["ETH/USDT"]).positions
+    assert positions == {"ETH/USDT": Holding(Decimal(2), None)}
 
 
 @only("alpaca")

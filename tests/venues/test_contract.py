@@ -7,11 +7,12 @@ import pytest
 
 from authority.venues.protocol import BusyError, Holding, RejectedError, VenueError
 from tests.venues.broker import ENVIRONMENT
-from tests.venues.tickets import only, ticket, traded
+from tests.venues.tickets import SERVERS, only, ticket, traded
 
-REMOTE = only("alpaca", "binance", "okx")
+EVERY, REMOTE = only("paper", *SERVERS), only(*SERVERS)
 
 
+@EVERY
 def test_an_order_is_unknown_until_sent_and_fills_in_parts(broker):
     venue, order = broker.venue(), ticket(broker)
     venue.check(order)
@@ -27,16 +28,17 @@ def test_an_order_is_unknown_until_sent_and_fills_in_parts(broker):
     assert abs(placed.fills[0].time - datetime.now(UTC)) < timedelta(minutes=1)
 
 
+@EVERY
 @pytest.mark.parametrize("side", ["buy", "sell"])
 def test_a_market_order_is_for_its_quantity_in_units(broker, side):
     venue, order = broker.venue(), ticket(broker, side=side, limit=None, quantity="2.5")
     venue.send(order)
-    broker.trade(105)
-    assert traded(venue.find(order).fills) == [(Decimal("2.5"), 105)]
+    broker.trade("100.5")
+    assert traded(venue.find(order).fills) == [(Decimal("2.5"), Decimal("100.5"))]
     assert broker.positions == {broker.symbol: Decimal("2.5" if side == "buy" else "-2.5")}
 
 
-@only("paper", "alpaca", "binance")
+@only("paper", "alpaca", "binance", "bybit", "hyperliquid")
 @pytest.mark.parametrize("limit", [None, 90])
 def test_a_stop_order_waits_for_its_trigger(broker, limit):
     venue, order = broker.venue(), ticket(broker, side="sell", trigger=95, limit=limit)
@@ -47,6 +49,7 @@ def test_a_stop_order_waits_for_its_trigger(broker, limit):
     assert traded(venue.find(order).fills) == [(10, 94)]
 
 
+@EVERY
 @pytest.mark.parametrize("fault", ["timeout", "504"])
 def test_an_order_taken_without_an_answer_is_sent_once_and_found(broker, fault):
     venue, order = broker.venue(timeout_seconds=1), ticket(broker)
@@ -58,6 +61,7 @@ def test_an_order_taken_without_an_answer_is_sent_once_and_found(broker, fault):
     assert broker.venue().find(order).open
 
 
+@EVERY
 @pytest.mark.parametrize(
     ("fault", "error", "words"),
     [("429", BusyError, "(?i)too many"), ("reject", RejectedError, "(?i)insufficient")],
@@ -68,15 +72,17 @@ def test_an_order_turned_away_is_not_retried(broker, fault, error, words):
     with pytest.raises(error, match=words) as raised:
         venue.send(order)
     assert 1 <= getattr(raised.value, "wait_seconds", 1) <= 5
-    assert (broker.taken, venue.find(order)) == (0, None)
+    assert (broker.taken, broker.venue().find(order)) == (0, None)
 
 
+@EVERY
 def test_an_outage_is_not_taken_for_an_unknown_order(broker):
     broker.down = True
     with pytest.raises(VenueError):
         broker.venue().find(ticket(broker))
 
 
+@EVERY
 def test_a_history_longer_than_a_page_is_read_whole(broker):
     count = broker.page_size + 2
     venue, order = broker.venue(), ticket(broker, quantity=count)
@@ -86,6 +92,7 @@ def test_a_history_longer_than_a_page_is_read_whole(broker):
     assert traded(venue.find(order).fills) == [(1, 100 - index % 7) for index in range(count)]
 
 
+@EVERY
 @pytest.mark.parametrize("size", [3, 10])
 def test_a_fill_that_beats_a_cancel_is_kept(broker, size):
     venue, order = broker.venue(), ticket(broker)
@@ -97,6 +104,7 @@ def test_a_fill_that_beats_a_cancel_is_kept(broker, size):
     assert (placed.open, traded(placed.fills)) == (False, [(size, 100)])
 
 
+@EVERY
 def test_a_repeated_fill_counts_once_and_a_twin_counts_twice(broker):
     venue, order = broker.venue(), ticket(broker)
     venue.send(order)
@@ -178,6 +186,7 @@ def test_another_instrument_than_the_permit_assumed_is_refused(broker, terms, wo
     assert broker.taken == 0
 
 
+@EVERY
 def test_prices_leave_out_what_the_venue_does_not_know(broker):
     broker.trade("118.37")
     quotes = broker.venue().prices(["^GSPC", broker.symbol, "NOPE/USD"])
@@ -185,6 +194,7 @@ def test_prices_leave_out_what_the_venue_does_not_know(broker):
     assert abs(quotes[broker.symbol].time - datetime.now(UTC)) < timedelta(minutes=1)
 
 
+@EVERY
 def test_balances_and_transfers_whatever_the_callers_precision(broker):
     venue, order = broker.venue(), ticket(broker, quantity="10.125")
     with localcontext(prec=2):
@@ -204,14 +214,15 @@ def test_balances_and_transfers_whatever_the_callers_precision(broker):
 @REMOTE
 def test_no_error_or_log_line_shows_a_credential(broker, caplog):
     caplog.set_level("DEBUG")
-    wrong = {name: f"wrong-{index}-5e1" for index, name in enumerate(ENVIRONMENT)}
+    wrong = {name: value[:2] + "5e1" * 2 + value[8:] for name, value in ENVIRONMENT.items()}
+    broker.may_trade = False
     with pytest.raises(VenueError) as refused:
-        broker.venue(wrong).find(ticket(broker))
+        broker.venue(wrong).send(ticket(broker))
     venue = broker.venue(wrong)
     broker.down = True
     with pytest.raises(VenueError) as failed:
         venue.find(ticket(broker))
-    assert "wrong-" not in f"{refused.value} {failed.value} {caplog.text}"
+    assert "5e15e1" not in f"{refused.value} {failed.value} {caplog.text}"
 
 
 @REMOTE

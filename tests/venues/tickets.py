@@ -4,20 +4,24 @@ import pytest
 
 from authority.venues.protocol import Ticket
 
+SERVERS = ("alpaca", "binance", "okx", "bybit", "hyperliquid")
+
 
 def only(*brokers):
     """Run a test against these brokers alone."""
     return pytest.mark.parametrize("broker", brokers, indirect=True)
 
 
-def ticket(broker, client_id="ma1", side="buy", symbol=None, currency=None, **numbers):
+def ticket(broker, client_id="ma1", side="buy", symbol=None, currency=None, **terms):
     """Ten units at a limit of 100, unless told otherwise."""
-    numbers = {"quantity": 10, "limit": 100, **numbers}
+    flags = {name: terms.pop(name) for name in ("reduce_only", "time_in_force") if name in terms}
+    numbers = {"quantity": 10, "limit": 100, **terms}
     return Ticket(
         client_id=client_id,
         symbol=symbol or broker.symbol,
         side=side,
         currency=currency or broker.currency,
+        **flags,
         **{name: Decimal(value) for name, value in numbers.items() if value is not None},
     )
 

@@ -15,12 +15,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from authority.cli.checkup import print_checkup
 from authority.cli.console import Json, examples, say
 from authority.cli.options import on_account
 from authority.errors import InputError
 
 if TYPE_CHECKING:
     from authority.client.account import Account
+    from authority.venues.checkup import Broker
     from authority.venues.executor import Executor
     from authority.venues.paper import PaperVenue
     from authority.venues.protocol import Venue
@@ -46,6 +48,7 @@ State = Annotated[
     rich_help_panel="Services",
     epilog=examples(
         "authority execute desk --prices prices.csv",
+        "authority execute desk --venue alpaca --check",
         "authority execute desk --venue alpaca",
         "authority execute http://127.0.0.1:8470 --key venue.key --venue ccxt:okx",
     ),
@@ -54,7 +57,9 @@ State = Annotated[
 def execute(
     account: "Account",
     where: str,
-    venue: Annotated[str, typer.Option(help="paper, alpaca or ccxt:EXCHANGE.")] = "paper",
+    venue: Annotated[
+        str, typer.Option(help="paper, alpaca, or ccxt: and binance, okx, bybit or hyperliquid.")
+    ] = "paper",
     live: Annotated[
         bool, typer.Option("--live", help="Trade real money, not in the broker's sandbox.")
     ] = False,
@@ -78,6 +83,10 @@ def execute(
         str | None,
         typer.Option(metavar="DURATION", help="How often to fetch prices: 15s, or 2s on paper."),
     ] = None,
+    check: Annotated[
+        bool,
+        typer.Option("--check", help="Only read, and say whether the broker fits the account."),
+    ] = False,
     once: Annotated[bool, typer.Option("--once", help="Do what is due, then exit.")] = False,
     prices: Annotated[
         Path | None,
@@ -94,10 +103,15 @@ def execute(
     Alpaca's credentials come from APCA_API_KEY_ID and APCA_API_SECRET_KEY.
 
     ccxt's come from CCXT_API_KEY, CCXT_SECRET and, for OKX, CCXT_PASSWORD.
+    Hyperliquid's come from CCXT_WALLET_ADDRESS and CCXT_PRIVATE_KEY.
     """
     from authority.venues.executor import Executor, require_venue_key
 
     require_venue_key(account)
+    if check:
+        if venue.lower() == "paper":
+            raise InputError("--check is for a broker: name one with --venue")
+        print_checkup(_broker(venue.lower(), live, broker_url), account.feed(), as_json)
     folder, venue = state_folder(account, where, state), venue.lower()
     timing = {"deadline": _duration(deadline, "--deadline")}
     timing["patience"] = _duration(patience, "--patience")
@@ -166,7 +180,7 @@ def run(executor: "Executor", greeting: str, as_json: bool) -> None:
         log.info("stopped; open orders stay at the venue")
 
 
-def _broker(name: str, live: bool, url: str | None) -> "Venue":
+def _broker(name: str, live: bool, url: str | None) -> "Broker":
     from authority.venues import AlpacaVenue, CcxtVenue
 
     if name == "alpaca":

@@ -97,6 +97,8 @@ class Fill:
     time: datetime
     # The venue's own id, by which a `Correction` names it.
     id: str | None = None
+    # A further fee that was paid out of another position: its symbol, and the units taken.
+    coin_fee: tuple[str, Decimal] | None = None
 
 
 def total(fills: Sequence[Fill]) -> Decimal:
@@ -143,6 +145,8 @@ class Holding:
 
     quantity: Decimal
     price: Decimal | None
+    # The most units that the venue may have taken as fees which no fill states.
+    unlisted_fees: Decimal = ZERO
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,9 @@
 Bodies and answers stay raw, because the library's models hold quantities as floats.
 """
 
+import math
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -12,11 +13,15 @@ from typing import Any
 from authority.extras import require
 from authority.venues import wire
 from authority.venues.protocol import BusyError, RejectedError, VenueError
+from authority.venues.wire import Json
 
-_PAGE_SIZE = 100
+PAGE_SIZE = 100
+# Of 200 requests a minute, the rest must be enough to follow fills and make statements.
+_MOST_KEPT = 120
+_SPARE = 5
 
 
-class NotFoundError(RejectedError):
+class NotFoundError(RejectedError, wire.AbsentError):
     """Alpaca itself, not something on the way to it, says that there is no such thing."""
 
 
@@ -51,13 +56,28 @@ class AlpacaApi:
             client._session.request = partial(client._session.request, timeout=timeout_seconds)
             # Over plain HTTP a proxy would read the credentials.
             client._session.trust_env = not (url and url.lower().startswith("http:"))
+        self.trading._session.hooks["response"].append(self._note_allowance)
+        # How many requests are left, and the second at which there are more.
+        self._allowance = (0, 0)
         self._no_data: tuple[float, str] = (float("-inf"), "")
+        # How many requests all but cancels leave untouched.
+        self._kept = 0
 
     def get(self, path: str, **query: object) -> Any:
+        self._require_allowance(self._kept)
         return self._call(self.trading.get, path, query)
 
-    def change(self, method: str, path: str, body: Mapping[str, object] | None = None) -> None:
-        self._call(getattr(self.trading, method), path, body)
+    def change(self, method: str, path: str, body: Mapping[str, object] | None = None) -> Any:
+        self._require_allowance(0 if method == "delete" else self._kept)
+        return self._call(getattr(self.trading, method), path, body)
+
+    def open_orders(self, **query: object) -> Any:
+        """A halt begins with this list, so it may use what is kept for cancels."""
+        self._require_allowance(max(self._kept - _SPARE, 0))
+        return self._call(self.trading.get, "/orders", {"status": "open", **query})
+
+    def keep(self, cancels: int) -> None:
+        self._kept = min(cancels, _MOST_KEPT) + _SPARE if cancels else 0
 
     def market_data(self, version: str, path: str, **query: object) -> Any:
         """It has a rate limit of its own, which is no reason to hold up orders and cancels."""
@@ -70,23 +90,31 @@ class AlpacaApi:
                 self._no_data = (time.monotonic() + error.wait_seconds, message)
         raise VenueError(message)
 
-    def activities(self, kinds: str, after: datetime) -> Iterator[dict[str, Any]]:
+    def activities(self, kinds: Iterable[str], after: datetime) -> Iterator[Json]:
         """The account's history, newest first, fetching each page as it is reached."""
-        token = None
-        for _ in range(wire.MAX_PAGES):
-            page = self.get(
-                "/account/activities",
-                activity_types=kinds,
-                after=after.isoformat(timespec="seconds"),
-                direction="desc",
-                page_size=_PAGE_SIZE,
-                page_token=token,
-            )
-            yield from page
-            if len(page) < _PAGE_SIZE:
-                return
-            token = page[-1]["id"]
-        raise VenueError(f"Alpaca's history goes on for more than {wire.MAX_PAGES} pages")
+        query = {
+            "activity_types": ",".join(kinds),
+            "after": after.isoformat(timespec="seconds"),
+            "direction": "desc",
+            "page_size": PAGE_SIZE,
+        }
+
+        def page(token: str | None) -> tuple[list[Json], str | None]:
+            rows = wire.rows(self.get("/account/activities", **query, page_token=token))
+            return rows, wire.text(rows[-1]["id"]) if len(rows) >= PAGE_SIZE else None
+
+        return wire.pages(page)
+
+    def _note_allowance(self, response: Any, **_: object) -> None:
+        left, reset = (response.headers.get(f"X-RateLimit-{n}", "") for n in ("Remaining", "Reset"))
+        if left.isdecimal() and reset.isdecimal():
+            self._allowance = (int(left), min(int(reset), int(time.time()) + 60))
+
+    def _require_allowance(self, kept: int) -> None:
+        left, reset = self._allowance
+        if left <= kept and (wait := reset - time.time()) > 0:
+            rest = ", and the rest is kept for cancels" if left else ""
+            raise BusyError(f"Alpaca's rate limit is used up{rest}", math.ceil(wait))
 
     def _call(self, request: Any, path: str, fields: Mapping[str, object] | None) -> Any:
         try:
@@ -107,8 +135,8 @@ class AlpacaApi:
             reset = error.response.headers.get("X-RateLimit-Reset", "")
             seconds = min(int(reset) - int(time.time()), 60) if reset.isdecimal() else None
             return BusyError(message, wire.wait_seconds(seconds))
-        if from_alpaca and status == 404:
-            return NotFoundError(message)
+        if status == 404:
+            return NotFoundError(message) if from_alpaca else wire.AbsentError(message)
         if from_alpaca and status in (400, 401, 403, 422):
             return RejectedError(message)
         return VenueError(message)
