@@ -91,7 +91,8 @@ class BinanceBroker(ExchangeBroker):
             case "GET", "time":
                 return {"serverTime": milliseconds(self.now())}
             case "GET", "openOrders":
-                return [self._shown(order) for order in self.orders if order.state == "open"]
+                rows = [self._shown(order) for order in self.orders if order.state == "open"]
+                return [row for row in rows if fields.get("symbol") in (None, row["symbol"])]
             case "GET", "ticker/24hr":
                 now = milliseconds(datetime.now(UTC))
                 return [

@@ -120,7 +120,8 @@ def _by_venue(body: c.Body, step: Step) -> str:
         case c.Split():
             return f"{body.symbol}: {grouped(body.ratio)} for 1"
         case c.Income():
-            return " ".join(filter(None, (body.source, grouped(body.amount), body.symbol)))
+            paid = f"{grouped(body.quantity)} units of" if body.quantity else grouped(body.amount)
+            return " ".join(filter(None, (body.source, paid, body.symbol)))
         case c.Correct():
             named = ("quantity", body.quantity), ("price", body.price), ("fee", body.fee)
             return f"{body.fill}:{_figures(*named)}"

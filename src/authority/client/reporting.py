@@ -75,9 +75,14 @@ class ReportCalls(Calls):
         symbol: str | None = None,
         time: datetime | None = None,
         id: str | None = None,
+        quantity: Numeric | None = None,
     ) -> Decision:
-        """A dividend, interest, funding or a fee. What is paid out is negative."""
-        return self._send(c.Income, amount=amount, source=kind, symbol=symbol, time=time, id=id)
+        """A dividend, interest, funding or a fee. What is paid out is negative.
+
+        `quantity` is for a fee that was paid in units of `symbol`.
+        """
+        what = {"symbol": symbol, "quantity": quantity}
+        return self._send(c.Income, amount=amount, source=kind, time=time, id=id, **what)
 
     def report_correction(
         self,

@@ -43,7 +43,7 @@ KINDS = {
     "tick": Kind("venue", "when", "when"),
     "closing": Kind("venue", "symbol", "symbol", "quantity"),
     "split": Kind("venue", "symbol ratio time id"),
-    "income": Kind("venue", "amount symbol kind time id"),
+    "income": Kind("venue", "amount symbol kind time id quantity"),
     "correct": Kind("venue", "fill quantity price fee"),
     "alarm": Kind("venue", "message halt", "message"),
     "facts": Kind("data", None),

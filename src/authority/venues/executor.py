@@ -2,7 +2,6 @@
 
 import os
 import time
-from contextlib import suppress
 from datetime import timedelta
 from decimal import localcontext
 from pathlib import Path
@@ -69,7 +68,7 @@ class Executor:
         self._keeper = Keeper(book, journal, needs, self._marks, statements, venue.pace_seconds)
         self._closer = Closer(book, full, journal)
         self._bulletins = Bulletins(book)
-        self._paused_until = self._next_tick = book.now
+        self._paused_until = self._silent_until = self._next_tick = book.now
 
     def step(self) -> bool:
         """Do what is due now. False if something failed; it is logged, and a later step retries."""
@@ -82,13 +81,15 @@ class Executor:
                     self._step()
         except BusyError as error:
             self._book.catch_up()
-            self._paused_until = self._book.now + timedelta(seconds=error.wait_seconds)
-            log.warning("%s; waiting %g seconds", error, error.wait_seconds)
+            self._pause(error)
             is_paused = True
-        if is_paused and self._spares_cancels and self._journal.access == self._venue.access:
-            with suppress(BusyError):
+        if is_paused and self._may_cancel():
+            try:
                 self._mind_the_gate()
                 self._traffic.cancel()
+            except BusyError as error:
+                if error.bans:
+                    self._pause(error)
         with self._faults.surviving("the gate"):
             self._bulletins.post()
         if self._book.fault:
@@ -119,6 +120,16 @@ class Executor:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _pause(self, error: BusyError) -> None:
+        self._paused_until = self._book.now + timedelta(seconds=error.wait_seconds)
+        if error.bans:
+            self._silent_until = self._paused_until
+        log.warning("%s; waiting %g seconds", error, error.wait_seconds)
+
+    def _may_cancel(self) -> bool:
+        is_known = self._journal.access == self._venue.access
+        return self._spares_cancels and is_known and self._book.now >= self._silent_until
 
     def _step(self) -> None:
         book, surviving = self._book, self._faults.surviving

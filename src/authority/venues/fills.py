@@ -75,6 +75,19 @@ class Fills:
         if fault:
             raise fault
 
+    def report_coin_fee(self, symbol: str, units: Decimal, *, name: str | None = None) -> None:
+        """Edition 1 has no such report, and leaves it to a statement."""
+        if not self._book.is_full:
+            return
+        coin = f"{symbol.partition('/')[0]}/"
+        pairs = [each for each in self._book.feed.instruments if each.symbol.startswith(coin)]
+        held = [each.symbol for each in pairs if each.position > ZERO]
+        pair = symbol if symbol in held or not held else held[0]
+        self._book.report(
+            lambda a: a.report_income(0, kind="fee", symbol=pair, quantity=-units, id=name)
+        )
+        log.info("%s fee: %s units", pair, plain(units))
+
     def _report(self, name: str, seen: Seen) -> None:
         # A statement is made only with every fill before it booked. So this one is not in the
         # last statement, whatever the venue's clock says.
@@ -92,6 +105,8 @@ class Fills:
                 time=max(fill.time, stated or fill.time),
             )
         )
+        if fill.coin_fee:
+            self.report_coin_fee(*fill.coin_fee, name=f"{name}:fee")
         seen.booked_at = self._book.reads
         seen.tracked.reported_fills.append(name)
         self._journal.save(seen.tracked)

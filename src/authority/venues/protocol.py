@@ -35,11 +35,15 @@ class ArchivedError(VenueError):
 
 
 class BusyError(VenueError):
-    """The venue's rate limit turned the request away unread."""
+    """The venue's rate limit turned the request away unread.
 
-    def __init__(self, message: str, wait_seconds: float) -> None:
+    Cancels are tried during the wait, unless the venue `bans` those who ask again too soon.
+    """
+
+    def __init__(self, message: str, wait_seconds: float, *, bans: bool = False) -> None:
         super().__init__(message)
         self.wait_seconds = wait_seconds
+        self.bans = bans
 
 
 @dataclass(frozen=True, kw_only=True)

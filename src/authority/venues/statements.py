@@ -7,6 +7,7 @@ date, and again a moment later: a broker's positions and its orders do not move 
 
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime, timedelta
 from decimal import Decimal
 
@@ -116,6 +117,9 @@ class Statements:
         self._book.catch_up()
         feed = self._book.feed
         balances = self._balances(feed)
+        if before == figures(feed, balances) and self._book_unlisted_fees(feed, balances):
+            self._book.catch_up()
+            feed = self._book.feed
         after = figures(feed, balances)
         self._doubt(after)
         if after == booked(feed):
@@ -125,6 +129,18 @@ class Statements:
             return False
         self._state(feed, balances, after[1])
         return True
+
+    def _book_unlisted_fees(self, feed: Feed, balances: Balances) -> bool:
+        """A coin that falls short by no more than the venue's fee has paid that fee."""
+        _, ours = booked(feed)
+        fees = {
+            symbol: lacking
+            for symbol, held in holdings(feed, balances).items()
+            if ZERO < (lacking := ours.get(symbol, ZERO) - held.quantity) <= held.unlisted_fees
+        }
+        for symbol, units in fees.items():
+            self._fills.report_coin_fee(symbol, units)
+        return bool(fees)
 
     def _doubt(self, shown: Figures) -> None:
         (moved, _), (_, held), now = (
@@ -214,9 +230,8 @@ def holdings(feed: Feed, balances: Balances) -> dict[str, Holding]:
     found: dict[str, Holding] = {}
     for spelled, held in balances.positions.items():
         name = names.get(spelled, spelled)
-        found[name] = Holding(
-            held.quantity + found.get(name, Holding(ZERO, None)).quantity, held.price
-        )
+        more = found[name].quantity if name in found else ZERO
+        found[name] = replace(held, quantity=held.quantity + more)
     pairs = defaultdict(list)
     for each in feed.instruments:
         if each.position and (coin := _coin(each.symbol)) and each.symbol not in found:
@@ -227,7 +242,7 @@ def holdings(feed: Feed, balances: Balances) -> dict[str, Holding]:
         for other in others:
             units = min(other.position, max(left, ZERO))
             found[other.symbol], left = Holding(units, held.price), left - units
-        found[name] = Holding(left, held.price)
+        found[name] = replace(held, quantity=left)
     return {name: held for name, held in found.items() if held.quantity}
 
 

@@ -350,6 +350,8 @@ class Earned(Frozen):
     symbol: str | None = None
     source: IncomeKind
     time: Instant
+    # What a fee in kind took from the position.
+    units: Figure | None = None
 
 
 class Corrected(Frozen):

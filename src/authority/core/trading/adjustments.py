@@ -110,10 +110,14 @@ def income(state: State, body: Income, now: datetime) -> Verdict:
     if plain(body.amount) in seen:
         return accepted()
     causes = {"income.reused": f"The income id {body.id} came before with another amount."}
+    symbol = body.symbol and state.book.mandate.resolve(body.symbol)
+    held = state.book.holdings[symbol].position if symbol in state.book.holdings else ZERO
     event = e.Earned(
         income=body.id,
         amount=body.amount,
-        symbol=body.symbol and state.book.mandate.resolve(body.symbol),
+        symbol=symbol,
+        # A fee never opens a position.
+        units=max(body.quantity, -held) if body.quantity and held > ZERO else None,
         source=body.source,
         time=reports.arrived(body.time, now),
     )
@@ -123,10 +127,15 @@ def income(state: State, body: Income, now: datetime) -> Verdict:
 def earned(state: State, event: e.Earned, moment: Moment) -> None:
     if event.income:
         state.archive.put(f"income/{event.income}", plain(event.amount))
-    booking.moved(state, Deed(event.time, "", "-", ZERO, ZERO, event.amount))
+    taken_from, units = (event.symbol or "", event.units) if event.units else ("", ZERO)
+    is_new = booking.moved(state, Deed(event.time, taken_from, "-", ZERO, units, event.amount))
     if event.symbol:
         with state.book.changing(event.symbol) as holding:
             holding.flow += event.amount
+            if units and is_new:
+                positions.trade(
+                    state.book, holding, units, ZERO, ZERO, moment.position, moment.time
+                )
 
 
 def correct(state: State, body: Correct) -> Verdict:

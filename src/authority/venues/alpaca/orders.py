@@ -24,6 +24,7 @@ class Orders:
         self._history = history
         # For Alpaca's ids of replacements and exits, the client id that the order was sent under.
         self._sent_as: dict[str, str] = {}
+        self._exits: set[str] = set()
         # By that client id, Alpaca's id of the open order, so that a cancel takes one request.
         self._open: dict[str, str] = {}
 
@@ -70,18 +71,12 @@ class Orders:
         states: dict[str, set[Hashable]] = {}
         cancellable = {}
         for order in wire.pages(page):
-            name = wire.text(order["id"])
-            sent_as = (
-                self._sent_as.get(name)
-                or self._sent_as.get(order.get("replaces") or "")
-                or wire.text(order["client_order_id"])
-            )
+            name, sent_as = wire.text(order["id"]), self._first_name(order)
             for each in (order, *wire.rows(order.get("legs") or [])):
                 state = (each["id"], wire.text(each["status"]), to_decimal(each["filled_qty"]))
                 states.setdefault(sent_as, set()).add((*state, each["qty"]))
             # An exit is listed by itself once its order has filled, and is not that order.
-            is_order = sent_as == order["client_order_id"] or self._open.get(sent_as) == name
-            if is_order and _is_cancellable(order):
+            if name not in self._exits and _is_cancellable(order):
                 cancellable[sent_as] = name
         self._open = cancellable
         self._api.keep(sum(name.startswith(_OURS) for name in cancellable))
@@ -135,7 +130,22 @@ class Orders:
     def _legs(self, ticket: Ticket, chain: list[Json]) -> list[Json]:
         """The exits, with their own replacements."""
         legs = [leg for order in chain for leg in wire.rows(order.get("legs") or [])]
-        return list({e["id"]: e for leg in legs for e in self._followed(ticket, leg)}.values())
+        exits = {each["id"]: each for leg in legs for each in self._followed(ticket, leg)}
+        self._exits.update(exits)
+        return list(exits.values())
+
+    def _first_name(self, order: Json) -> str:
+        """The client id that an order, or the one that it replaces, was sent under."""
+        first = order
+        for _ in range(wire.MAX_PAGES):
+            if first["id"] in self._sent_as or not first.get("replaces"):
+                break
+            first = self._read(first["replaces"])
+        sent_as = self._sent_as.get(first["id"]) or wire.text(first["client_order_id"])
+        if first is not order:
+            self._sent_as[order["id"]] = sent_as
+            self._exits.update([order["id"]] if first["id"] in self._exits else [])
+        return sent_as
 
     def _followed(self, ticket: Ticket, order: Json) -> list[Json]:
         chain = [order]
@@ -144,7 +154,7 @@ class Orders:
                 raise VenueError("Alpaca's chain of replacements does not end")
             chain.append(self._read(chain[-1]["replaced_by"]))
         if len(self._sent_as) > _REMEMBERED:
-            self._sent_as.clear()
+            self._sent_as, self._exits = {}, set()
         self._sent_as |= {wire.text(each["id"]): ticket.client_id for each in chain}
         return chain
 

@@ -34,16 +34,11 @@ class Allowance:
         self._venue = venue
         self._limit = limit
         self._spent: dict[str, deque[tuple[float, int]]] = {}
-        self._closed: dict[str, tuple[float, str]] = {}
 
     def spend(self, endpoint: str, weight: int, *, cancelling: bool) -> None:
         """Wait a moment if that makes room for the request. Otherwise it is not made."""
-        limit, now, bucket = self._limit, time.monotonic(), self._bucket(endpoint)
-        until, message = self._closed.get(bucket, (now, ""))
-        # The executor waits as it was told with everything but cancels.
-        if cancelling and until > now:
-            raise BusyError(message, until - now)
-        spent = self._spent.setdefault(bucket, deque())
+        limit, now = self._limit, time.monotonic()
+        spent = self._spent.setdefault("" if limit.shared else endpoint, deque())
         while spent and spent[0][0] <= now:
             spent.popleft()
         kept = limit.weight * _KEPT_FOR_CANCELS if limit.shared and not cancelling else 0
@@ -62,10 +57,3 @@ class Allowance:
         if self._limit.header and (used := headers.get(self._limit.header, "")).isdecimal():
             left = self._limit.seconds - time.time() % self._limit.seconds
             self._spent[""] = deque([(time.monotonic() + left + _MARGIN_SECONDS, int(used))])
-
-    def close(self, endpoint: str, error: BusyError) -> None:
-        """The exchange has said to stay away. Binance bans an address that does not."""
-        self._closed[self._bucket(endpoint)] = (time.monotonic() + error.wait_seconds, str(error))
-
-    def _bucket(self, endpoint: str) -> str:
-        return "" if self._limit.shared else endpoint

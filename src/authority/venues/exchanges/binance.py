@@ -1,6 +1,7 @@
 """Binance's spot markets."""
 
 import json
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -9,7 +10,7 @@ from typing import Any
 from authority.venues import wire
 from authority.venues.checkup import Rights
 from authority.venues.exchanges.allowance import Limit
-from authority.venues.exchanges.connection import Dialect, UnknownOrderError
+from authority.venues.exchanges.connection import Connection, Dialect, UnknownOrderError
 from authority.venues.exchanges.exchange import Exchange, Order, Trade, moment, windows
 from authority.venues.exchanges.markets import Market
 from authority.venues.protocol import Balances, Quote, RejectedError, Ticket, Transfer, VenueError
@@ -20,6 +21,8 @@ _FINISHED = frozenset({"FILLED", "CANCELED", "REJECTED", "EXPIRED", "EXPIRED_IN_
 _PAGE_SIZE = 1000
 _WALLET_PAGE_SIZE = 100
 _HISTORY_DAYS = 30
+_FEW_MARKETS = 4
+_SURVEY_SECONDS = 30
 # Credited, and credited but not yet free to withdraw.
 _CREDITED = (1, 6)
 # Cancelled, rejected and failed. In every other state a withdrawal's cash has left the wallet.
@@ -31,13 +34,18 @@ class Binance(Exchange):
     dialect = Dialect(
         markets="spot",
         limit=Limit(6000, 60, shared=True, header="X-MBX-USED-WEIGHT-1M"),
+        bans=True,
         verdict="code",
         unsettled=("-1000", "-1001", "-1006", "-1007"),
         archived=("-2026",),
     )
-    # The list of open orders weighs 80.
-    pace_seconds = 1.5
     markets_weight = 20
+
+    def __init__(self, connection: Connection) -> None:
+        super().__init__(connection)
+        # The markets that may have open orders, and when all others were last seen to have none.
+        self._active: set[str] = set()
+        self._surveyed = float("-inf")
 
     def check(self, ticket: Ticket, market: Market) -> None:
         if (kind := _kind(ticket)) not in market.info["orderTypes"]:
@@ -55,6 +63,7 @@ class Binance(Exchange):
             fields |= {"price": plain(ticket.limit), "timeInForce": ticket.time_in_force.upper()}
         if ticket.trigger is not None:
             fields["stopPrice"] = plain(ticket.trigger)
+        self._active.add(market.name)
         return wire.text(self.connection.call("privatePostOrder", fields, 1)["orderId"])
 
     def cancel(self, order: str, market: Market) -> None:
@@ -64,12 +73,23 @@ class Binance(Exchange):
     def order(self, client_id: str, market: Market) -> Order | None:
         fields = {"symbol": market.name, "origClientOrderId": client_id}
         try:
-            return _order(self.connection.call("privateGetOrder", fields, 4))
+            order = _order(self.connection.call("privateGetOrder", fields, 4))
         except UnknownOrderError:
             return None
+        if order.open:
+            self._active.add(market.name)
+        return order
 
     def open_orders(self) -> Iterator[Order]:
-        return map(_order, wire.rows(self.connection.call("privateGetOpenOrders", {}, 80)))
+        """The list of all weighs as much as those of 13 markets."""
+        call, now = self.connection.call, time.monotonic()
+        if len(self._active) > _FEW_MARKETS or now - self._surveyed >= _SURVEY_SECONDS:
+            rows, self._surveyed = wire.rows(call("privateGetOpenOrders", {}, 80)), now
+        else:
+            lists = (call("privateGetOpenOrders", {"symbol": name}, 6) for name in self._active)
+            rows = [row for listed in lists for row in wire.rows(listed)]
+        self._active = {wire.text(row["symbol"]) for row in rows}
+        return map(_order, rows)
 
     def trades(self, order: Order, market: Market) -> Iterator[Trade]:
         def page(first: int | None) -> tuple[list[Json], int | None]:
@@ -145,18 +165,18 @@ class Binance(Exchange):
     def _on_chain(self, coin: str, window: Json) -> Iterator[Transfer]:
         for row in self._by_offset("CapitalDepositHisrec", {"coin": coin, **window}):
             if int(row["status"]) in _CREDITED and _is_spot(row, coin):
-                name, time = f"deposit-{wire.text(row['id'])}", moment(row["insertTime"])
-                yield Transfer(name, to_decimal(row["amount"]), time)
+                name, when = f"deposit-{wire.text(row['id'])}", moment(row["insertTime"])
+                yield Transfer(name, to_decimal(row["amount"]), when)
         for row in self._by_offset("CapitalWithdrawHistory", {"coin": coin, **window}):
             if not _is_spot(row, coin):
                 continue
             name = f"withdrawal-{wire.text(row['id'])}"
             amount = to_decimal(row["amount"]) + to_decimal(row["transactionFee"])
-            time = datetime.fromisoformat(row["applyTime"]).replace(tzinfo=UTC)
+            when = datetime.fromisoformat(row["applyTime"]).replace(tzinfo=UTC)
             # One that came back is both, so that it nets whether or not it was seen under way.
-            yield Transfer(name, -amount, time)
+            yield Transfer(name, -amount, when)
             if int(row["status"]) in _RETURNED:
-                yield Transfer(f"{name}-returned", amount, time)
+                yield Transfer(f"{name}-returned", amount, when)
 
     def _earn(self, coin: str, window: Json) -> Iterator[Transfer]:
         fields = {"asset": coin, **window}

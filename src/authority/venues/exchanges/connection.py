@@ -33,6 +33,8 @@ class Dialect:
     # ccxt's word for the markets that are traded here.
     markets: str
     limit: Limit
+    # Whether it bans an address that goes on asking after a 429.
+    bans: bool = False
     # The field in which an answer gives its verdict.
     verdict: str
     # Verdicts after which the request may have been carried out all the same.
@@ -88,10 +90,7 @@ class Connection:
         try:
             return getattr(self.client, method)(fields)
         except self._ccxt.BaseError as error:
-            fault = self._classified(error)
-        if isinstance(fault, BusyError):
-            self._allowance.close(method, fault)
-        raise fault
+            raise self._classified(error) from None
 
     def _exchanged(self, *arguments: Any, headers: dict[str, str], **options: Any) -> Any:
         # ccxt names itself to Bybit as the order's referrer.
@@ -114,7 +113,7 @@ class Connection:
             return VenueError(message)
         if isinstance(error, ccxt.RateLimitExceeded | ccxt.DDoSProtection):
             wait = response.headers.get("Retry-After", min(dialect.limit.seconds, 5))
-            return BusyError(message, wire.wait_seconds(wait))
+            return BusyError(message, wire.wait_seconds(wait), bans=dialect.bans)
         if status in (404, 422):
             return wire.AbsentError(message)
         if str(verdict) in dialect.archived:

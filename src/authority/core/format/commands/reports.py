@@ -178,7 +178,8 @@ class Split(_ByVenue):
 class Income(_ByVenue):
     """Cash that is profit or loss, unlike a transfer. A charge is negative.
 
-    A command has a `kind` of its own, so that of the income is its `source`.
+    A command has a `kind` of its own, so that of the income is its `source`. `quantity` is
+    for a fee that was paid in units of `symbol`, and is negative too.
     """
 
     first_edition = FULL_REPORTS
@@ -188,6 +189,13 @@ class Income(_ByVenue):
     source: IncomeKind
     time: Instant | None = None
     id: Reference | None = None
+    quantity: Number | None = None
+
+    @model_validator(mode="after")
+    def _takes_units_of_a_symbol(self) -> Self:
+        if self.quantity is not None and (self.symbol is None or self.quantity >= 0):
+            raise ValueError("a fee in units needs their symbol, and a negative quantity")
+        return self
 
 
 class Correct(_ByVenue):
