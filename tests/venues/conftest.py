@@ -1,5 +1,5 @@
 import socket
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -8,6 +8,7 @@ from tests.venues.exchange_brokers import BinanceBroker, OkxBroker
 from tests.venues.floor import Floor
 from tests.venues.paper_broker import PaperBroker
 from tests.venues.perpetual_brokers import BybitBroker, HyperliquidBroker
+from tests.venues.pit import Pit
 
 SERVERS = {
     "alpaca": AlpacaBroker,
@@ -49,3 +50,15 @@ def floor(broker, make_desk, tmp_path):
     with closing(Floor(desk, broker, tmp_path / "state")) as floor:
         floor.run()
         yield floor
+
+
+@pytest.fixture
+def make_pit(make_desk, tmp_path):
+    """`make_pit(lines, rules=1, holds_exits=False)`: the lines join a ceiling of $8,000."""
+    with ExitStack() as stack:
+
+        def make(lines="", rules=2, **kind):
+            desk = make_desk(f"allow NVDA\nceiling account $8,000\n{lines}", rules)
+            return stack.enter_context(closing(Pit(desk, tmp_path, **kind)))
+
+        yield make

@@ -131,6 +131,10 @@ def restore(
             f"It takes no command until the gate's key is there as {folder / 'gate.key'}."
         )
     advice.append("Stop any other gate of this account first: two gates would make two logs.")
+    advice.append(
+        "The broker may have traded since this export. Start the executor before the agent: it"
+        " sends nothing until it has compared the book with the broker."
+    )
     _finish(verification, as_json, *advice, folder=str(folder))
 
 

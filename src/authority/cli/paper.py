@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from decimal import Decimal
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -116,14 +117,74 @@ def transfer(
     as_json: Json = False,
 ) -> None:
     """Pay cash into the paper account, or out of it."""
-    from mandate.numbers import plain, to_decimal
+    number, venue = _number(amount, "AMOUNT"), _venue(account, where, state)
+    venue.deposit(number)
+    _show_cash(venue, as_json)
+
+
+@_paper.command(
+    context_settings={"ignore_unknown_options": True},
+    epilog=examples("authority paper dividend desk NVDA 25"),
+)
+@on_account("venue")
+def dividend(
+    account: "Account",
+    where: str,
+    symbol: str,
+    amount: Annotated[str, typer.Argument(metavar="AMOUNT", help="In all. Negative to charge.")],
+    state: State = None,
+    as_json: Json = False,
+) -> None:
+    """Pay a dividend into the paper account. Unlike a transfer, it is profit."""
+    number, venue = _number(amount, "AMOUNT"), _venue(account, where, state)
+    venue.pay(number, "dividend", _symbol(symbol))
+    _show_cash(venue, as_json)
+
+
+@_paper.command(epilog=examples("authority paper split desk NVDA 4"))
+@on_account("venue")
+def split(
+    account: "Account",
+    where: str,
+    symbol: str,
+    ratio: Annotated[str, typer.Argument(metavar="RATIO", help="New units for one old.")],
+    state: State = None,
+    as_json: Json = False,
+) -> None:
+    """Split an instrument on the paper market: its price, the position and open orders."""
+    from mandate.numbers import plain
+
+    name, number = _symbol(symbol), _number(ratio, "RATIO")
+    venue = _venue(account, where, state)
+    venue.split(name, number)
+    now = plain(venue.prices([name])[name].price)
+    if as_json:
+        print_json({"prices": {name: now}})
+    else:
+        say(f"{name} has split {plain(number)} for 1, and is at {now}")
+
+
+def _number(text: str, name: str) -> Decimal:
+    from mandate.numbers import to_decimal
 
     try:
-        number = to_decimal(amount)
+        return to_decimal(text)
     except ValueError as error:
-        raise InputError(f"AMOUNT: {error}") from None
-    venue = _venue(account, where, state)
-    venue.deposit(number)
+        raise InputError(f"{name}: {error}") from None
+
+
+def _symbol(text: str) -> str:
+    from mandate.symbols import canonical
+
+    try:
+        return canonical(text)
+    except ValueError as error:
+        raise InputError(f"SYMBOL: {error}") from None
+
+
+def _show_cash(venue: "PaperVenue", as_json: bool) -> None:
+    from mandate.numbers import plain
+
     cash = plain(venue.balances((), ()).cash)
     if as_json:
         print_json({"cash": cash})

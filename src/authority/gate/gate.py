@@ -322,7 +322,9 @@ class Gate:
         return line
 
     def _answer(self, key: str, query: queries.Query[Any], now: datetime, state: State) -> object:
-        clock = now if _lags(now, state) else None
+        # An executor paces itself by the clock, under any edition.
+        is_paced = isinstance(query, queries.ReadFeed) and state.time - now > _SKEW
+        clock = now if is_paced or _lags(now, state) else None
         now, charter = max(now, state.time), state.charter
         if key not in charter.by_key:
             raise governance.stranger(charter, key)

@@ -144,13 +144,13 @@ class Executor:
             self._reconcile()
             self._settle(poll=False)
         self._converge()
-        seen = book.reads
+        seen, has_fetched = book.reads, False
         self._reconcile()
         with surviving("prices"):
-            self._marks.refresh(self._unmoved)
+            has_fetched = self._marks.refresh(self._unmoved)
         with surviving("listings"):
             self._marks.report_listings()
-        if book.is_stale or book.reads != seen or self._marks.unbooked:
+        if has_fetched or book.is_stale or book.reads != seen or self._marks.unbooked:
             self._settle(poll=True)
             self._converge()
         if closes := self._closer.due():

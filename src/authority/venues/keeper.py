@@ -119,15 +119,13 @@ class Keeper:
         """Rule 3. Where the venue holds the very stop or target, its own prices decide."""
         if not need.is_exit:
             return
-        price, sign = self._marks.price(need.symbol), 1 if need.side == "sell" else -1
-        carried = self._journal.carried.get(need.name)
-        stopped = bool(carried and carried.stopped and need.units)
-        if price and need.units and self._statements.is_sure_of(need.symbol):
-            stop, target = need.stop, need.target
-            stopped |= bool(stop and sign * price <= sign * stop and not need.has(stop=stop))
-            need.on_target = bool(
-                target and sign * price >= sign * target and not need.has(target=target)
-            )
+        sign, carried = 1 if need.side == "sell" else -1, self._journal.carried.get(need.name)
+        stopped, reached = bool(carried and carried.stopped and need.units), self._marks.has_reached
+        if need.units and self._statements.is_sure_of(need.symbol):
+            if need.stop and not need.has(stop=need.stop):
+                stopped |= reached(need.symbol, need.stop, -sign)
+            if need.target and not need.has(target=need.target):
+                need.on_target = reached(need.symbol, need.target, sign)
         need.stopped = stopped
         if stopped != bool(carried and carried.stopped):
             self._journal.carry(need.name, stopped=stopped)

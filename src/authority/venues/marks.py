@@ -37,26 +37,45 @@ class Marks:
         self.withheld: dict[str, datetime] = {}
         # Those that the gate has not taken.
         self.unbooked: dict[str, Decimal] = {}
+        # The venue's last price for each, or None if it had none, and the mark at that time.
+        self._fetched: dict[str, tuple[Decimal | None, Decimal | None]] = {}
+        self._is_hurried = False
 
     def price(self, symbol: str) -> Decimal | None:
         known = self._book.instruments.get(symbol)
         return self.unbooked.get(symbol) or (known.mark if known else None)
 
-    def refresh(self, is_real: Callable[[set[str]], set[str]], *, at_once: bool = False) -> None:
-        """`is_real` gives those of the symbols that have jumped whose positions still agree."""
+    def has_reached(self, symbol: str, level: Decimal, sign: int) -> bool:
+        """Whether the price is at `level` or beyond, upward for a `sign` of 1.
+
+        A mark can come of a fill or of a report by hand, so the venue's own price must agree.
+        """
+        price = self.price(symbol)
+        if not price or sign * price < sign * level:
+            return False
+        fetched, beside = self._fetched.get(symbol, (None, None))
+        if symbol in self._fetched and (fetched is None or sign * fetched >= sign * level):
+            return True
+        self._is_hurried |= beside != price
+        return False
+
+    def refresh(self, is_real: Callable[[set[str]], set[str]], *, at_once: bool = False) -> bool:
+        """True if it has fetched. `is_real` gives those of the symbols that have jumped whose
+        positions still agree.
+        """
         feed, now = self._book.feed, self._book.now
         bound = None if feed.price_age_seconds is None else timedelta(0, feed.price_age_seconds)
         live = {each.symbol for each in feed.instruments if each.position}
         live |= {order.symbol for order in feed.orders}
-        watched, lapsed = self._watched(feed, live, bound)
+        watched, lapsed = self._watched(feed, live)
         needed = {(instrument.symbol, instrument.wanted) for instrument in watched}
         pause = self._interval if bound is None else min(self._interval, bound / 3)
-        if self.withheld or not needed <= self._asked_for:
+        if self.withheld or self._is_hurried or not needed <= self._asked_for:
             pause = _SHORTEST_PAUSE
         is_due = not self._asked_at or now - self._asked_at >= max(pause, _SHORTEST_PAUSE)
         if not (needed or lapsed) or not (is_due or at_once):
-            return
-        self._asked_at, self._asked_for = now, needed
+            return False
+        self._asked_at, self._asked_for, self._is_hurried = now, needed, False
         quotes = self._fetch([instrument.symbol for instrument in watched])
         jumped = {
             s for s in live & quotes.keys() if (m := self.price(s)) and is_jump(m, quotes[s].price)
@@ -65,9 +84,12 @@ class Marks:
         self.withheld = {symbol: self.withheld.get(symbol, now) for symbol in doubted}
         self.withheld = {s: at for s, at in self.withheld.items() if now - at < LONGEST_DOUBT}
         self._book.refresh()
-        self._report(
-            {s: quote for s, quote in quotes.items() if s not in self.withheld}, lapsed, bound
-        )
+        for symbol in live - self.withheld.keys():
+            fetched = quotes[symbol].price if symbol in quotes else None
+            self._fetched[symbol] = (fetched, self.price(symbol))
+        trusted = {s: quote for s, quote in quotes.items() if s not in self.withheld}
+        self._report(trusted, lapsed, bound)
+        return True
 
     def report_listings(self) -> None:
         """Once for each instrument, and only where the gate would take it for something else."""
@@ -88,9 +110,7 @@ class Marks:
             self._book.report(lambda account: account.report_listing(news))
         self._listed.update(each.symbol for each in new)
 
-    def _watched(
-        self, feed: Feed, live: set[str], bound: timedelta | None
-    ) -> tuple[list[FeedInstrument], list[str]]:
+    def _watched(self, feed: Feed, live: set[str]) -> tuple[list[FeedInstrument], list[str]]:
         """What needs a price, and the marks that must go as they will no longer be kept true."""
         now = self._book.now
         self._used = {s: at for s, at in self._used.items() if now - at < _INTEREST}
@@ -105,8 +125,8 @@ class Marks:
         watched = [each for each in feed.instruments if each.symbol in self._used]
         if self._book.is_full:
             return watched, [each.symbol for each in marked]
-        # In edition 1 a mark stays for good, so only a bound on its age keeps it from misleading.
-        return [*watched, *(marked if bound is None else ())], []
+        # In edition 1 a mark stays for good, so it must be kept true.
+        return [*watched, *marked], []
 
     def _fetch(self, symbols: list[str]) -> dict[str, Quote]:
         quotes = self._venue.prices(symbols) if symbols else {}
@@ -151,7 +171,7 @@ class Marks:
 
 
 def _is_news(held: FeedInstrument, quote: Quote, now: datetime, bound: timedelta | None) -> bool:
-    if held.mark_time is None:
+    if held.mark_time is None or held.mark_time > max(now + _TOGETHER, quote.time):
         return True
     if quote.price != held.mark:
         return quote.time >= held.mark_time

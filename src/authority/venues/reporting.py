@@ -78,7 +78,7 @@ class Follower:
         except UnavailableError as error:
             self.fault, reading = str(error), self.time
             with suppress(UnavailableError):
-                reading = self.account.now()
+                reading = reading if self.feed.clock else self.account.now()
             # With the gate goes the only clock that is known to run.
             self._advance(reading, timedelta(seconds=time.monotonic() - self._steady))
             self._unread_since = self._unread_since or self.now

@@ -1,0 +1,136 @@
+"""A flood of orders, a lost gate, a wrong clock and an old backup."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from datetime import timedelta
+
+import pytest
+
+from authority.errors import UnavailableError
+from authority.venues import journal
+from authority.venues.protocol import BusyError
+from tests.desk import buy, sell
+from tests.venues.pit import Gateway
+
+
+def test_a_halts_cancel_goes_before_everything_queued_and_the_feed_is_seldom_read(make_pit):
+    pit = make_pit()
+    pit.hold(70)
+    pit.submit(buy(1, limit=90))
+    for _ in range(120):
+        assert pit.agent.submit(sell("0.01", limit=120))
+    pit.owner.halt()
+    pit.paper.requests.clear()
+    reads, feed = [], pit.gateway.account.feed
+    pit.gateway.account.feed = lambda: (reads.append(1), feed())[1]
+    pit.run(seconds=1)
+    assert [what for what, _ in pit.paper.requests] == ["cancel"] + ["send"] * 120
+    assert len(reads) < 60
+
+
+def test_a_rate_limit_on_reads_holds_up_no_cancel(make_pit):
+    def busy(*_):
+        raise BusyError("too many requests", 60)
+
+    pit = make_pit()
+    pit.submit(buy(1, limit=90))
+    working, pit.paper.working = pit.paper.working, busy
+    pit.run(seconds=1)
+    pit.owner.halt()
+    pit.run(seconds=1)
+    assert working() == {}
+
+
+@pytest.mark.parametrize("rules", [1, 2])
+@pytest.mark.parametrize("state", ["down", "full"])
+def test_without_the_gate_entries_are_cancelled_and_stops_stay(make_pit, state, rules):
+    pit = make_pit(rules=rules)
+    pit.hold(stop_loss=85)
+    pit.submit(buy(10, limit=90))
+    pit.gateway.state = state
+    pit.run(3)
+    assert len(pit.paper.working()) == 2
+    pit.run(7)
+    assert (len(pit.paper.working()), pit.selling) == (1, [(10, 85)])
+    pit.gateway.state = "up"
+    pit.run()
+    assert [order.id for order in pit.status.orders] == ["o1/exit"]
+    pit.assert_agreed()
+
+
+@pytest.mark.parametrize("state", ["down", "full"])
+def test_it_keeps_the_stop_of_a_fill_that_neither_gate_nor_disk_has_taken(
+    make_pit, state, monkeypatch
+):
+    def full(path):
+        raise UnavailableError("the disk is full")
+
+    pit = make_pit(holds_exits=False)
+    pit.submit(buy(10, limit=99, stop_loss=95))
+    pit.gateway.state = state
+    with monkeypatch.context() as patch:
+        patch.setattr(journal, "shelf", full)
+        pit.trade(99)
+        pit.run()
+        pit.trade(94)
+        pit.run(2)
+        assert pit.held == 0
+    pit.gateway.state = "up"
+    pit.run()
+    assert pit.status.orders == ()
+    pit.assert_agreed()
+
+
+@pytest.mark.parametrize("rules", [1, 2])
+def test_with_the_clock_behind_the_log_it_goes_on_and_warns(make_pit, rules, caplog):
+    pit = make_pit("require price newer than 15s", rules)
+    pit.desk.wait(days=1)
+    pit.agent.abstain("NVDA", "the clock is wrong")
+    pit.run(seconds=0)
+    pit.desk.now -= timedelta(days=1)
+    pit.run()
+    pit.trade(200)
+    pit.run(seconds=6)
+    assert pit.agent.submit(buy(80)).rules == ["ceiling.account"]
+    pit.submit(buy(10))
+    assert (pit.held, "clock is behind its log" in caplog.text) == (10, True)
+    pit.assert_agreed()
+
+
+def backed_up(pit):
+    """Gives what puts the log and the journal back as they are now."""
+    copy, state = pit.folder / "copy.sqlite", pit.folder / "state"
+    with closing(sqlite3.connect(pit.desk.path)) as log, closing(sqlite3.connect(copy)) as target:
+        log.backup(target)
+    shutil.copytree(state, pit.folder / "old")
+
+    def restore():
+        with closing(sqlite3.connect(pit.desk.path)) as log, closing(sqlite3.connect(copy)) as old:
+            old.backup(log)
+        pit.desk.reopen()
+        pit.agent, pit.owner, pit.gateway = pit.desk.agent, pit.desk.owner, Gateway(pit.desk.venue)
+        pit.restart(state="old")
+
+    return restore
+
+
+def test_after_a_restore_an_order_that_has_filled_is_not_sent_again(make_pit):
+    pit = make_pit()
+    restore = backed_up(pit)
+    pit.hold(70)
+    restore()
+    pit.submit(buy(70, limit=100, id="o1"))
+    pit.run(3, seconds=2)
+    assert (pit.held, pit.status.orders) == (70, ())
+    pit.assert_agreed("statement.differs", "statement.cash")
+
+
+def test_after_a_restore_orders_that_the_log_lacks_halt_entries(make_pit):
+    pit = make_pit()
+    restore = backed_up(pit)
+    pit.submit(buy(70, limit=99, id="o1"))
+    restore()
+    pit.submit(buy(70, limit=99, id="o1"))
+    assert (len(pit.paper.working()), pit.status.halt) == (1, "entries")
+    assert pit.incidents == ["venue.alarm"]
