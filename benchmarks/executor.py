@@ -35,7 +35,7 @@ class Venue(PaperVenue):
     def cancel(self, ticket: Ticket) -> None:
         super().cancel(ticket)
         if ticket.side == "buy":
-            self.cancelled_at = time.monotonic()
+            self.cancelled_at = self.cancelled_at or time.monotonic()
 
     def prices(self, symbols: Sequence[str]) -> dict[str, Quote]:
         quotes = super().prices(symbols).items()

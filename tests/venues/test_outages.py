@@ -38,8 +38,8 @@ def test_a_rate_limit_on_reads_holds_up_no_cancel(make_pit):
     working, pit.paper.working = pit.paper.working, busy
     pit.run(seconds=1)
     pit.owner.halt()
-    pit.run(seconds=1)
-    assert working() == {}
+    pit.run(10, seconds=3)
+    assert (working(), [what for what, _ in pit.paper.requests]) == ({}, ["send", "cancel"])
 
 
 @pytest.mark.parametrize("rules", [1, 2])

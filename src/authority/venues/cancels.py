@@ -7,7 +7,8 @@ from authority.venues.journal import Journal, Tracked
 from authority.venues.protocol import FullVenue, RejectedError, Ticket, total
 from authority.venues.reporting import Follower, log
 
-_AGAIN_AFTER = timedelta(seconds=5)
+# A cancel is repeated soon if the venue still shows the order, and late if it has not been asked.
+_SOON, _LATE = timedelta(seconds=5), timedelta(seconds=60)
 
 # An order, and whether it is its attached exits that are to go.
 Cancel = tuple[Tracked, bool]
@@ -23,8 +24,13 @@ class Cancels:
     def due(self) -> list[Cancel]:
         """Entries first, as they are what can add exposure."""
         now = self._book.now
-        self._asked = {key: at for key, at in self._asked.items() if now - at < _AGAIN_AFTER}
-        due = [each for each in self._wanted() if (each[0].key, each[1]) not in self._asked]
+        self._asked = {key: at for key, at in self._asked.items() if now - at < _LATE}
+        due = [
+            (tracked, exits)
+            for tracked, exits in self._wanted()
+            if (at := self._asked.get((tracked.key, exits))) is None
+            or (tracked.looked and now - at >= _SOON)
+        ]
         return sorted(due, key=lambda each: each[1] or self._reduces(each[0]))
 
     def ask(self, tracked: Tracked, exits: bool) -> None:
