@@ -7,7 +7,7 @@ import atexit
 import gc
 import sys
 
-from authority.cli.console import run
+from authority.cli.output import run
 from authority.cli.program import program
 
 

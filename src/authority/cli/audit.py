@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from authority.cli.console import Json, examples, print_json, say
 from authority.cli.logs import CheckpointFile, Log, export_lines, opened, progress_bar
 from authority.cli.options import AccountId, GateKey, KeyFile, load_key, on_account
+from authority.cli.output import Json, examples, print_json, say
 
 if TYPE_CHECKING:
     from authority.audit import Verification

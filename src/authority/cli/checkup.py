@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
-from authority.cli.console import print_json, say
+from authority.cli.output import print_json, say
 
 if TYPE_CHECKING:
     from authority.core.reads.views import Feed

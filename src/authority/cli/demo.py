@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from authority.cli.console import Json, decision_fields, examples, print_decision, print_json, say
+from authority.cli.output import Json, decision_fields, examples, print_decision, print_json, say
 from authority.cli.views import print_matrix
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from authority.cli.console import Json, examples, print_json, say, table
 from authority.cli.options import on_account
+from authority.cli.output import Json, examples, print_json, say, table
 from authority.cli.research import PANEL, duration
 from authority.errors import InputError, NotPermittedError
 

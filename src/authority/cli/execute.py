@@ -16,8 +16,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from authority.cli.checkup import print_checkup
-from authority.cli.console import Json, examples, say
 from authority.cli.options import on_account
+from authority.cli.output import Json, examples, say
 from authority.errors import InputError
 
 if TYPE_CHECKING:

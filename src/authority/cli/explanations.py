@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from authority.cli.console import say, table
+from authority.cli.output import say, table
 
 if TYPE_CHECKING:
     from authority.audit.explanation import Backing, Explanation, Grounds, Valuation

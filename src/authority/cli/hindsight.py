@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from authority.cli.console import Json, examples, print_json, say, table
 from authority.cli.logs import Log, replaying
 from authority.cli.options import AccountId, GateKey, KeyFile
+from authority.cli.output import Json, examples, print_json, say, table
 from authority.errors import InputError, describe
 
 if TYPE_CHECKING:

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from authority.cli.console import (
+from authority.cli.options import instant, on_account
+from authority.cli.orders import OrderId
+from authority.cli.output import (
     Json,
     decision_fields,
     examples,
@@ -15,8 +17,6 @@ from authority.cli.console import (
     print_json,
     say,
 )
-from authority.cli.options import instant, on_account
-from authority.cli.orders import OrderId
 from authority.cli.owners import Until
 from authority.cli.signing import PANEL, Cosign, Out, Yes, confirm, sign_or_write
 from authority.cli.views import diff_fields, print_diff, print_held

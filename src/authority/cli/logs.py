@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from authority.cli.console import say
 from authority.cli.options import open_account
+from authority.cli.output import say
 
 if TYPE_CHECKING:
     from authority.audit.replay import Replay

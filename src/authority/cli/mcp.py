@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from authority.cli.console import Json, examples, print_json, say
 from authority.cli.options import AccountId, GateKey, KeyFile, Where, on_account, open_account
+from authority.cli.output import Json, examples, print_json, say
 
 if TYPE_CHECKING:
     from authority.client.account import Account

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from authority.cli.console import Json, examples, finish, say
 from authority.cli.options import on_account
+from authority.cli.output import Json, examples, finish, say
 
 if TYPE_CHECKING:
     from authority.client.account import Account

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from authority.cli.console import Json, examples, finish, print_json, say
 from authority.cli.options import instant, on_account
+from authority.cli.output import Json, examples, finish, print_json, say
 from authority.cli.signing import PANEL, Cosign, Out, Yes, sign_or_write
 from authority.errors import InputError
 

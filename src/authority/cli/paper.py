@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from authority.cli.console import Json, examples, print_json, say
 from authority.cli.execute import PAPER_INTERVAL, State, paper_venue, run, state_folder
 from authority.cli.options import on_account, open_account
+from authority.cli.output import Json, examples, print_json, say
 from authority.cli.owners import read_mandate
 from authority.errors import InputError
 

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from authority.cli.console import Json, decision_fields, examples, print_json, say, table
 from authority.cli.options import on_account
+from authority.cli.output import Json, decision_fields, examples, print_json, say, table
 from authority.errors import InputError
 
 if TYPE_CHECKING:

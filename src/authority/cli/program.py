@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from authority.cli.console import examples
+from authority.cli.output import examples
 
 # In the order of `--help`.
 _MODULES = (

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from authority.cli import views
-from authority.cli.console import Json, examples, print_json, say, table
 from authority.cli.options import on_account
+from authority.cli.output import Json, examples, print_json, say, table
 
 if TYPE_CHECKING:
     from authority.client.account import Account

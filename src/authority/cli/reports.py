@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from authority.cli.console import Json, examples, finish
 from authority.cli.options import instant, on_account
 from authority.cli.orders import OrderId
+from authority.cli.output import Json, examples, finish
 from authority.errors import InputError
 
 if TYPE_CHECKING:

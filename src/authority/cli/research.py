@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from authority.cli.console import Json, examples, finish, print_decision, say
 from authority.cli.options import instant, on_account
+from authority.cli.output import Json, examples, finish, print_decision, say
 from authority.errors import InputError
 
 if TYPE_CHECKING:

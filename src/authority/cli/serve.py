@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from authority.cli.console import Json, examples, say
 from authority.cli.options import load_key
+from authority.cli.output import Json, examples, say
 
 app = typer.Typer()
 

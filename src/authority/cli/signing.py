@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from authority.cli.console import Json, examples, finish, print_json, say
 from authority.cli.options import AccountId, GateKey, Where, load_key, open_account
+from authority.cli.output import Json, examples, finish, print_json, say
 from authority.cli.views import print_diff
 from authority.errors import InputError
 

@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from authority.cli.console import Json, examples, print_json, say
 from authority.cli.options import PASSPHRASE_VARIABLE, load_key
+from authority.cli.output import Json, examples, print_json, say
 from authority.cli.owners import read_mandate
 from authority.errors import InputError
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from authority.cli.console import say, table
+from authority.cli.output import say, table
 
 if TYPE_CHECKING:
     from decimal import Decimal

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from authority.cli.console import Json, examples, finish, print_json, say, table
 from authority.cli.evidence import print_tasks
 from authority.cli.options import on_account
+from authority.cli.output import Json, examples, finish, print_json, say, table
 from authority.cli.research import PANEL
 
 if TYPE_CHECKING:
