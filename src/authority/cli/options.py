@@ -71,6 +71,16 @@ def load_key(key: str, folder: Path | None = None) -> "Key":
     return Key.load(path, typer.prompt(f"Passphrase for {path}", hide_input=True, err=True))
 
 
+def key_for(where: str, key: str) -> "Key":
+    """A missing account is a better message than a missing key in it."""
+    from authority.client.connection import folder_of
+    from authority.gate.folder import read_settings
+
+    if folder := folder_of(where):
+        read_settings(folder)
+    return load_key(key, folder)
+
+
 def open_account(
     where: str, key: "str | Key", account_id: str | None, gate_key: str | None
 ) -> "Account":

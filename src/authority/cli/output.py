@@ -74,6 +74,14 @@ def print_json(value: object) -> None:
     print(to_json(value, indent=2, ensure_ascii=True).decode())
 
 
+def announce(facts: dict[str, str], as_json: bool) -> None:
+    """What a server says as it starts. JSON is one line, as its reader cannot wait for the end."""
+    import json
+
+    print(json.dumps(facts) if as_json else "\n".join(f"{k}: {v}" for k, v in facts.items()))
+    sys.stdout.flush()
+
+
 def decision_fields(decision: "Decision") -> dict[str, object]:
     from dataclasses import fields
 

@@ -1,19 +1,18 @@
 """Listens, serves, and stops cleanly."""
 
 import logging
-import socket
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 
 import uvicorn
 
-from authority.errors import InputError
 from authority.gate.gate import Clock, checked_clock
 from authority.log.keys import Key
 from authority.serve.app import create_app
 from authority.serve.catalog import Catalog
 from authority.serve.hosting import Hosting
+from authority.serve.listening import listen, url_of
 from authority.serve.service import Service
 
 _SHUTDOWN_SECONDS = 20
@@ -44,7 +43,7 @@ class Server:
             self.accounts = list(catalog.homes)
             if len(self.accounts) == 1:
                 hosting.open_now(self.accounts[0])
-            self._socket = stack.enter_context(_listen(host, port))
+            self._socket = stack.enter_context(listen(host, port))
             config = uvicorn.Config(
                 create_app(service),
                 lifespan="off",
@@ -60,8 +59,7 @@ class Server:
             self._uvicorn = uvicorn.Server(config)
             service.waits.is_over = lambda: self._uvicorn.should_exit
             self._held = stack.pop_all()
-        name = f"[{host}]" if ":" in host else host
-        self.url = f"http://{name}:{self._socket.getsockname()[1]}"
+        self.url = url_of(host, self._socket)
 
     def run(self) -> None:
         with self._held:
@@ -72,19 +70,6 @@ class Server:
     def stop(self) -> None:
         """Take no more requests, and let `run` return once those in progress are answered."""
         self._uvicorn.should_exit = True
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, backlog=2048)
-    except (OSError, TypeError) as error:
-        raise InputError(
-            f"cannot listen on {host}:{port} ({error}): choose another --host or --port"
-        ) from None
-    # Connections inherit this. Without it a body waits for its head to be acknowledged.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
 
 
 def _affordable(accounts: int) -> int:
