@@ -71,3 +71,16 @@ def server_thread(*places, port=0, rate=10**6, max_open=256, **options):
     finally:
         server.stop()
         thread.join()
+
+
+@contextmanager
+def announced(*arguments):
+    """Runs a command that serves on a free port, and gives what it prints. It must stop cleanly."""
+    command = [*AUTHORITY, *map(str, arguments), "--port", "0", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield json.loads(process.stdout.readline())
+            process.terminate()
+            assert process.wait(30) == 0
+        finally:
+            process.kill()

@@ -6,6 +6,7 @@ from mcp import Client, StdioServerParameters
 
 AGENT_TOOLS = {
     *("context", "headroom", "check", "submit", "replace", "cancel", "abstain", "propose"),
+    *("orders", "quotes", "events", "protect", "close", "plan", "rebalance"),
     *("tasks", "dispatch", "accept"),
 }
 WORKER_TOOLS = {"tasks", "check_draft", "submit_draft"}

@@ -18,7 +18,7 @@ SOURCE = {"name": "q3", "text": "Revenue rose."}
         ("submit", MARKET | {"limt": 120}, "limt: no such argument. Did you mean `limit`?"),
         ("submit", MARKET | {"price": 120}, "Did you mean `limit`?"),
         ("submit", MARKET | {"qty": 2}, "Did you mean `quantity`?"),
-        ("submit", MARKET | {"time_in_force": "day"}, "no such argument. There are: side,"),
+        ("submit", MARKET | {"exchange": "NYSE"}, "no such argument. There are: side,"),
         ("submit", terms(), "id: this is required."),
         ("submit", MARKET | {"side": "long"}, "side: Input should be 'buy' or 'sell'."),
         ("submit", MARKET | {"quantity": 0.1 + 0.2}, "Round it"),
@@ -40,7 +40,6 @@ SOURCE = {"name": "q3", "text": "Revenue rose."}
             "claims.1.qoute: no such argument. Did you mean `quote`?",
         ),
         ("submit_draft", {"task": "t"}, "exactly one of `claims` and `text`"),
-        ("sumbit", MARKET, "There is no tool 'sumbit'. Did you mean `submit`?"),
     ],
 )
 def test_a_wrong_call_sends_nothing_and_says_how_to_mend_it(desk, tool, given, message):

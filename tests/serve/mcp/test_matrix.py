@@ -12,7 +12,9 @@ from authority.serve.mcp.toolbox import Toolbox
 from tests.serve.mcp.calls import AGENT_TOOLS, WORKER_TOOLS, terms, tool_names
 
 CEILING = "ceiling account $8,000\n"
-TRADING = {"check", "submit", "replace", "cancel", "abstain"}
+PLANS = {"plan", "rebalance"}
+TRADING = {"check", "submit", "replace", "cancel", "abstain", "protect", "close"} | PLANS
+BOOK = {"headroom", "orders", "quotes", "events"}
 
 
 def offered(toolbox):
@@ -25,21 +27,21 @@ def offered(toolbox):
     [
         ("agent", "", AGENT_TOOLS),
         ("agent", "agent may not execute orders", AGENT_TOOLS),
-        ("agent", "agent may not observe book", AGENT_TOOLS - {"headroom"}),
+        ("agent", "agent may not observe book", AGENT_TOOLS - BOOK - PLANS),
         ("agent", "agent may not execute tasks", AGENT_TOOLS - {"dispatch", "accept"}),
         ("agent", "agent may not propose orders", AGENT_TOOLS - TRADING),
         ("agent", "agent may not propose amendments", AGENT_TOOLS - {"propose"}),
         ("worker", "", WORKER_TOOLS),
-        ("worker", "worker may observe book", WORKER_TOOLS | {"context", "headroom"}),
-        ("worker", "worker may propose orders", WORKER_TOOLS | TRADING | {"context"}),
+        ("worker", "worker may observe book", WORKER_TOOLS | BOOK | {"context"}),
+        ("worker", "worker may propose orders", WORKER_TOOLS | TRADING - PLANS | {"context"}),
         ("worker", "worker may not propose evidence", set()),
-        ("auditor", "", {"context", "headroom", "tasks"}),
+        ("auditor", "", BOOK | {"context", "tasks"}),
     ],
 )
 def test_tools_follow_the_matrix(make_desk, role, grant, tools):
     toolbox = Toolbox(getattr(make_desk(CEILING + grant), role))
     assert offered(toolbox) == tools
-    for name in tools & {"context", "headroom", "tasks"}:
+    for name in tools & (BOOK | {"context", "tasks"}):
         assert not toolbox.call(name, {}).failed
 
 

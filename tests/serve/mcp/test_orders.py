@@ -62,7 +62,7 @@ def test_headroom_shows_a_halt_each_control_and_the_positions(make_desk):
         "- `ceiling position 50 units`: at 10 units, bound 50 units, room 40 units,"
         " fullest in NVDA",
         "- `deny short`",
-        "Position: 10 NVDA, mark 120.",
+        "Position: 10 NVDA, mark 120, average price 120, unrealised $0.",
     ]
 
 

@@ -21,7 +21,7 @@ Fate = tuple[OrderStatus, str]
 LAPSED = "It lapsed before an owner approved it."
 
 _TERMS = ("limit", "trigger", "stop_loss", "take_profit", "trail", "reduce_only", "time_in_force")
-_VENUE_WORD = re.compile("(reject|refus)|(expir)|cancel|no longer|withdrawn", re.IGNORECASE)
+_VENUE_WORD = re.compile("(reject|refus)|(expir)|cancel|no longer", re.IGNORECASE)
 
 
 def order_view(past: Past, order_id: str) -> OrderView | None:

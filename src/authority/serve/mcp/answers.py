@@ -9,6 +9,10 @@ from authority.research.handoffs import finding_blocks
 from authority.serve.mcp.tool import Reply
 from mandate.numbers import plain
 
+# What a program acts on. The schema leaves the other fields open, to keep the tool list short.
+DECISION = {"outcome": {"enum": ["accepted", "refused", "held"]}}
+ORDER_DECISION = DECISION | {"rules": {"type": "array"}, "fit": {"type": ["string", "null"]}}
+
 _REPLAYED = "You made this call before, and nothing happened again. This is the first answer:"
 _DUPLICATE = (
     "That id belongs to an earlier call with other terms, which stands as it was answered. Choose a"
@@ -24,6 +28,7 @@ def answer(
     if decision.rules == ["duplicate"] and not dry_run:
         said = f"This call did nothing. {_DUPLICATE}"
     lines = [_REPLAYED] if decision.replayed else []
+    said += f" The quantity is {plain(decision.quantity)}." if decision.quantity else ""
     lines += [f"{decision.outcome}: {said}".rstrip(), *_violations(decision.violations)]
     fit = None if decision.fit is None else plain(decision.fit)
     if decision.fit:
@@ -38,7 +43,8 @@ def answer(
         "entry": decision.entry,
         "replayed": decision.replayed,
     }
-    return Reply("\n".join(lines), decision.outcome == "refused" and not dry_run, fields)
+    failed = decision.outcome == "refused" and not dry_run
+    return Reply("\n".join(lines), failed, fields, is_refusal=failed)
 
 
 def _violations(violations: tuple[Violation, ...]) -> Iterator[str]:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import ErrorDetails
 
+from authority.core.format.commands.orders import Trail
 from authority.errors import InputError
 from mandate.numbers import Positive
 
@@ -28,7 +29,11 @@ _OTHER_NAMES = {
     "action": "side",
     "order_id": "id",
     "client_order_id": "id",
+    "trail_percent": "trail",
+    "tif": "time_in_force",
 }
+# The server checks these itself, and in a schema each costs a model tokens at every turn.
+_UNSHOWN = ("$ref", "title", "pattern", "minLength", "maxLength", "maxItems", "propertyNames")
 
 
 class Arguments(BaseModel):
@@ -50,6 +55,7 @@ def _without_noise(value: object) -> object:
 
 
 Exact = Annotated[Positive, BeforeValidator(_without_noise)]
+Percent = Annotated[Trail, BeforeValidator(_without_noise)]
 
 
 class _Untitled(GenerateJsonSchema):
@@ -69,9 +75,19 @@ def schema_of(model: type[Arguments]) -> dict[str, Any]:
             return node
         target = definitions[node["$ref"].rpartition("/")[2]] if "$ref" in node else {}
         fields = (target | node).items()
-        return {name: expanded(value) for name, value in fields if name not in ("$ref", "title")}
+        return _shortened({name: expanded(value) for name, value in fields if name not in _UNSHOWN})
 
     return dict(expanded(schema))
+
+
+def _shortened(node: dict[str, Any]) -> dict[str, Any]:
+    """An argument that is not required can be left out, so it needs no `null` and no blank."""
+    if "default" in node and not node["default"]:
+        del node["default"]
+    choices = [choice for choice in node.pop("anyOf", ()) if choice != {"type": "null"}]
+    if len(choices) > 1:
+        return {"type": [choice["type"] for choice in choices]} | node
+    return choices[0] | node if choices else node
 
 
 def read(model: type[A], given: Mapping[str, Any]) -> A:
@@ -115,8 +131,5 @@ def _cause(fault: ErrorDetails, schema: dict[str, Any]) -> str:
 
 
 def _inside(schema: dict[str, Any], step: str | int) -> dict[str, Any]:
-    for choice in schema.get("anyOf", [schema]):
-        named = choice.get("properties", {}).get(step)
-        if inner := named or choice.get("items") or choice.get("additionalProperties"):
-            return dict(inner)
-    return {}
+    named = schema.get("properties", {}).get(step)
+    return dict(named or schema.get("items") or schema.get("additionalProperties") or {})

@@ -7,22 +7,8 @@ import sysconfig
 from pathlib import Path
 from urllib.parse import unquote
 
-from authority.core.reads.views import Principal
 from authority.errors import InputError
 from authority.gate.folder import find_key
-
-_KEPT_FROM_MODELS = {
-    "owner": "an owner's, with which a model could act as the owner",
-    "venue": "the venue's, with which a model could state prices and fills",
-}
-
-
-def check_role(principal: Principal) -> None:
-    if whose := _KEPT_FROM_MODELS.get(principal.role):
-        raise InputError(
-            f"the key of {principal.name} is {whose}: give an agent's, a worker's or an"
-            " auditor's with --key"
-        )
 
 
 def client_config(
@@ -31,6 +17,7 @@ def client_config(
     *,
     account: str | None = None,
     gate_key: str | os.PathLike[str] | None = None,
+    refusals_as_results: bool = False,
 ) -> dict[str, object]:
     """The `mcpServers` object. A client starts the server from any folder, with its own PATH."""
     place = os.fspath(where)
@@ -45,6 +32,7 @@ def client_config(
         # A remote gate's public key may be given as text.
         trusted = os.path.abspath(gate_key) if os.path.isfile(gate_key) else os.fspath(gate_key)
         arguments += ["--gate-key", trusted]
+    arguments += ["--refusals-as-results"] * refusals_as_results
     return {"mcpServers": {"authority": {"command": command, "args": arguments}}}
 
 

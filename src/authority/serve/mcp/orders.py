@@ -1,39 +1,36 @@
 """The tools that trade: check, submit, replace, cancel, abstain, and propose for more room."""
 
 from authority.core.format import commands as c
-from authority.core.format.values import Hex32, Id, Note, OrderId, Reference, Side
+from authority.core.format.values import Hex32, Id, Note, OrderId, Reference, Side, TimeInForce
 from authority.core.reads.views import Principal
-from authority.serve.mcp.answers import answer
-from authority.serve.mcp.arguments import Arguments, Exact
+from authority.core.reads.words import fate
+from authority.serve.mcp.activity import FATE, order_block
+from authority.serve.mcp.answers import DECISION, ORDER_DECISION, answer
+from authority.serve.mcp.arguments import Arguments, Exact, Percent
 from authority.serve.mcp.tool import Caller, Reply, Tool
 from mandate.symbols import Symbol
 
-_HELD = (
-    "It waits for an owner's approval, reserves nothing, and lapses after 15 minutes. Do not send"
-    " it again: `context` shows it while it is held or open."
+HELD = (
+    "It waits for an owner's approval, reserves nothing, and lapses without one. Do not send it"
+    " again: `events` tells what becomes of it."
 )
 
 
 class Terms(Arguments):
     side: Side
-    quantity: Exact
-    """Units of the instrument, never an amount of money. A string such as "0.125" is exact."""
     symbol: Symbol
-    """As NVDA or BTC/USD."""
+    quantity: Exact | None = None
+    notional: Exact | None = None
     limit: Exact | None = None
-    """The limit price. Without it this is a market order."""
     trigger: Exact | None = None
-    """The price that sets off a stop order."""
     stop_loss: Exact | None = None
-    """The price of an attached exit on the losing side."""
     take_profit: Exact | None = None
-    """The price of an attached exit on the winning side."""
+    trail: Percent | None = None
+    reduce_only: bool = False
+    time_in_force: TimeInForce = "gtc"
     evidence: c.Ids = ()
-    """The ids of accepted tasks that back the order."""
     note: Note = ""
-    """Your reason, for the log."""
     context: Hex32 | None = None
-    """The digest that the `context` tool gave, to record what you saw."""
 
     def order(self, order_id: str | None) -> c.Order:
         return c.Order(id=order_id, **{name: getattr(self, name) for name in Terms.model_fields})
@@ -41,46 +38,37 @@ class Terms(Arguments):
 
 class Check(Terms):
     record: bool = True
-    """Whether the check is written to the log."""
 
 
 class Submit(Terms):
     id: OrderId
-    """A name that you choose for this order and never give to another, as nvda-0309-1. To retry,
-    send the same id with the same terms."""
+    """A new name of your choice."""
     repeat_of: OrderId | None = None
-    """Only to place a second order just like a recent one on purpose: the id of that one."""
+    """The id of a recent order that you mean to place a second time."""
 
 
 class Replace(Arguments):
     id: Id
-    """A new name that you choose for this request. To retry, send the same id and terms."""
+    """A new name for this request."""
     order: Reference
-    """The id of your open order."""
     quantity: Exact | None = None
-    """The new unfilled quantity. What has filled already comes on top of it."""
     limit: Exact | None = None
-    """The new limit price."""
     repeat_of: Id | None = None
-    """Only to ask for the same change a second time on purpose: the id of the first request."""
 
 
 class Cancel(Arguments):
     order: Reference
-    """The id of your open or held order. An attached exit is ID/exit."""
 
 
 class Abstain(Arguments):
     symbol: Symbol
     reason: Note
-    """Why you do not trade."""
 
 
 class Propose(Arguments):
     text: Note
-    """What you ask the owners for, and why."""
     control: Note | None = None
-    """The mandate statement that you would like, as: ceiling account $15,000"""
+    """As: ceiling account $15,000"""
 
 
 def check(caller: Caller, given: Check) -> Reply:
@@ -95,12 +83,32 @@ def check(caller: Caller, given: Check) -> Reply:
 
 
 def submit(caller: Caller, given: Submit) -> Reply:
-    return answer(
-        caller.repeats.submit(given.id, given.order(given.id), given.repeat_of),
+    decision, ended = caller.repeats.submit(given.id, given.order(given.id), given.repeat_of)
+    reply = answer(
+        decision,
         accepted=f"The order {given.id} is admitted and goes to the venue. That is not yet a fill.",
         refused="Nothing was placed. Send a mended order under a new id, or `abstain`.",
-        held=_HELD,
+        held=HELD,
     )
+    if decision.replayed and decision.outcome != "refused":
+        return _with_present_fate(caller, reply, given.id)
+    if ended:
+        earlier = f"Your earlier order on these terms came to nothing:\n{order_block(ended)}"
+        return reply._replace(text=f"{reply.text}\n{earlier}")
+    return reply
+
+
+def _with_present_fate(caller: Caller, reply: Reply, order_id: str) -> Reply:
+    """The first answer is old news once the venue or an owner has spoken."""
+    order = caller.repeats.fate(order_id)
+    if order is None:
+        return reply
+    text = (
+        f"You made this call before, and nothing happened again. The order is now {fate(order)}.\n"
+        f"{order_block(order)}"
+    )
+    fields = {**(reply.fields or {}), **order.model_dump(mode="json", include=FATE)}
+    return Reply(text, fields=fields)
 
 
 def replace(caller: Caller, given: Replace) -> Reply:
@@ -110,7 +118,7 @@ def replace(caller: Caller, given: Replace) -> Reply:
         accepted="The venue is asked for the change. Until it answers, the order counts at the"
         " higher quantity and price of the two.",
         refused="The order is unchanged. A mended request needs a new id.",
-        held=f"The order stands as it was, and the change is not made yet. {_HELD}",
+        held=f"The order stands as it was, and the change is not made yet. {HELD}",
     )
 
 
@@ -119,7 +127,7 @@ def cancel(caller: Caller, given: Cancel) -> Reply:
         caller.account.cancel(given.order),
         accepted="A held order has lapsed. An open one stays reserved, and can still fill, until"
         " the venue reports it closed.",
-        refused="Nothing was cancelled. `context` lists the open and held orders.",
+        refused="Nothing was cancelled. `orders` lists the open and held orders.",
     )
 
 
@@ -141,7 +149,7 @@ def propose(caller: Caller, given: Propose) -> Reply:
     )
 
 
-def _trades(principal: Principal) -> bool:
+def trades(principal: Principal) -> bool:
     return c.Order.needs in principal.powers
 
 
@@ -153,51 +161,51 @@ def _proposes(principal: Principal) -> bool:
 TOOLS = (
     Tool(
         "check",
-        "Ask whether an order would pass now. It reserves and places nothing. A refusal names each"
-        " broken control, and `fit`, the largest quantity that would pass.",
+        "Ask whether an order would pass now, with the arguments of `submit`. It places nothing,"
+        " and is logged unless record is false.",
         Check,
         check,
-        _trades,
-        read_only=True,
+        trades,
+        gives=ORDER_DECISION,
     ),
     Tool(
         "submit",
-        "Place an order, if the mandate allows it. The outcome is accepted, refused or held for an"
-        " owner. An order is never resized: after a refusal, send `fit` or less under a new id, or"
-        " abstain. If no answer comes, repeat the call with the same id; it cannot trade twice.",
+        "Place an order: quantity in units, or notional in money. No limit means market; a trigger"
+        " makes a stop order. stop_loss, take_profit and trail (percent) attach exits. Use"
+        " reduce_only to sell what has exits. evidence names accepted tasks, context is the digest"
+        " from `context`. If refused, send `fit` or less under a new id, or abstain. If no answer"
+        " comes, repeat it with the same id: it cannot trade twice.",
         Submit,
         submit,
-        _trades,
+        trades,
+        "trades",
+        ORDER_DECISION,
     ),
     Tool(
         "replace",
-        "Change the unfilled quantity or the limit of your open order. The new terms are checked"
-        " like an order, and one change at a time can be pending at the venue.",
+        "Change the unfilled quantity or the limit of your open order.",
         Replace,
         replace,
-        _trades,
+        trades,
+        "trades",
+        DECISION,
     ),
     Tool(
         "cancel",
-        "Ask the venue to cancel your order. No control refuses this. The order's headroom comes"
-        " back only when the venue reports it closed.",
+        "Ask to cancel your order. It can fill until the venue confirms.",
         Cancel,
         cancel,
-        _trades,
+        trades,
+        "trades",
+        DECISION,
     ),
-    Tool(
-        "abstain",
-        "Record that you chose not to trade an instrument, and why.",
-        Abstain,
-        abstain,
-        _trades,
-    ),
+    Tool("abstain", "Record why you do not trade.", Abstain, abstain, trades, gives=DECISION),
     Tool(
         "propose",
-        "Ask the owners to amend the mandate. This changes nothing: go on within the mandate in"
-        " force until `context` shows another.",
+        "Ask the owners to amend the mandate. This changes nothing.",
         Propose,
         propose,
         _proposes,
+        gives=DECISION,
     ),
 )

@@ -13,11 +13,17 @@ from typing import Any, NamedTuple
 
 from authority.client.account import Account
 from authority.core.format.commands import Body, Order, Replace, order_command_id
+from authority.core.reads import words
 from authority.core.reads.decision import Decision
-from authority.core.reads.views import OpenOrder
+from authority.core.reads.outcomes import OrderView
 from authority.errors import InputError, NotPermittedError, UnavailableError
 
 WINDOW = timedelta(minutes=5)
+_RECALLED = 25
+
+
+class RepeatError(InputError):
+    """The call is well formed, and would do again what has just been done."""
 
 
 class _Sent(NamedTuple):
@@ -37,15 +43,28 @@ class Repeats:
         # A model may make several calls at once.
         self._turn = threading.Lock()
 
-    def submit(self, order_id: str, order: Order, repeat_of: str | None) -> Decision:
-        command_id = order_command_id(order_id)
+    def submit(
+        self, order_id: str, order: Order, repeat_of: str | None
+    ) -> tuple[Decision, OrderView | None]:
+        """Also gives the latest like order if that has ended unfilled, and so is no obstacle."""
+        command_id, ended = order_command_id(order_id), None
         with self._turn:
             self._forget_old()
-            if command_id not in self._sent:
-                twins = self._twins(order)
-                if twins and all(twin.id != order_id for twin in twins):
-                    _require_intent(twins[-1], repeat_of)
-            return self._send(command_id, order_id, order)
+            twins = [] if command_id in self._sent else self._twins(order)
+            if all(twin.id != order_id for twin in twins):
+                for twin in reversed(twins):
+                    view = self.fate(twin.id) if twin.answered else None
+                    if view is None or view.filled or view.status in ("held", "open"):
+                        _require_intent(twin, repeat_of, view)
+                        break
+                    ended = ended or view
+            return self._send(command_id, order_id, order), ended
+
+    def fate(self, order_id: str) -> OrderView | None:
+        try:
+            return self._account.order(order_id)
+        except (InputError, NotPermittedError):
+            return None
 
     def replace(self, request: str, body: Replace, repeat_of: str | None) -> Decision:
         """A quantity is what is left unfilled, so asking for it again after a fill adds to it."""
@@ -110,19 +129,17 @@ class Repeats:
         ]
 
     def _in_the_book(self) -> Iterator[_Sent]:
-        """What an earlier run of the server sent, as far as it is still open or held."""
+        """What an earlier run of the server sent."""
         try:
-            status = self._account.status()
+            orders = (*self._account.orders(status="held"), *self._account.orders(limit=_RECALLED))
         except NotPermittedError:
             return
-        for order in status.orders:
-            recent = order.admitted > status.time - WINDOW
-            if order.sender == self._name and recent and not order.is_exit:
+        oldest = self._account.now() - WINDOW
+        for order in orders:
+            counts = order.status == "held" or (order.time > oldest and order.status != "refused")
+            if order.sender == self._name and counts and not order.is_exit:
                 body = Order.model_construct(**_terms(order), symbol=order.symbol)
-                yield _Sent(order.id, body, order.admitted, answered=True)
-        for held in status.held:
-            if held.sender == self._name:
-                yield _Sent(held.id, held.terms, status.time - WINDOW, answered=True)
+                yield _Sent(order.id, body, order.time, answered=True)
 
     def _same_instrument(self, one: str, other: str) -> bool:
         if one != other:
@@ -132,19 +149,21 @@ class Repeats:
         return one == other
 
 
-def _terms(order: Order | OpenOrder) -> dict[str, Any]:
-    return {name: getattr(order, name) for name in ("side", "quantity", "limit", "trigger")}
+def _terms(order: Order | OrderView) -> dict[str, Any]:
+    size = "notional" if order.notional else "quantity"
+    return {name: getattr(order, name) for name in ("side", size, "limit", "trigger")}
 
 
-def _require_intent(twin: _Sent, repeat_of: str | None) -> None:
+def _require_intent(twin: _Sent, repeat_of: str | None, view: OrderView | None = None) -> None:
     if not twin.answered:
-        raise InputError(
+        raise RepeatError(
             f"Nothing was sent: you sent the same terms under the id {twin.id!r} and got no answer,"
             " so they may have been admitted. Send that call again, with that id, to find out."
         )
     if repeat_of != twin.id:
-        raise InputError(
+        now = f" That order is now {words.fate(view)}." if view else ""
+        raise RepeatError(
             f"Nothing was sent: the gate already has the same terms from you, under the id"
-            f" {twin.id!r}. If you meant them once, you are done. If you mean them a second time,"
-            f" call again with `repeat_of` set to {twin.id!r}."
+            f" {twin.id!r}.{now} If you mean them a second time, call again with `repeat_of` set to"
+            f" {twin.id!r}."
         )

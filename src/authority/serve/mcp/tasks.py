@@ -15,7 +15,7 @@ from authority.errors import InputError
 from authority.research import handoff
 from authority.research.blocks import block, item_block, proposal_block
 from authority.research.handoffs import finding_blocks
-from authority.serve.mcp.answers import answer
+from authority.serve.mcp.answers import DECISION, answer
 from authority.serve.mcp.arguments import Arguments
 from authority.serve.mcp.tool import Caller, Reply, Tool
 from mandate.symbols import Symbol
@@ -27,49 +27,42 @@ _GOAL_CHARACTERS = 200
 
 class Tasks(Arguments):
     task: Id | None = None
-    """The id of one task to read in full. Without it, the latest tasks are listed."""
 
 
 class Source(Arguments):
     name: Label
     text: str
     time: Instant | None = None
-    """When it was published, with an offset. No claim from it counts as fresher."""
+    """When it was published."""
 
 
 class GivenSource(Source):
     private: bool = False
-    """Withhold the text from the worker, and check against it only at acceptance."""
+    """Withhold it from the worker."""
 
 
 class Dispatch(Arguments):
     task: Id
-    """A name that you choose for this task and never give to another."""
+    """A new id."""
     symbol: Symbol
     goal: Text
-    """What the worker is to find out."""
     to: Name = "worker"
-    """The name under which the worker is enrolled."""
     purpose: Note = ""
-    """What you will use the claims for."""
     turn: Id | None = None
-    """Your own name for this turn of your work. The evidence is tagged with it."""
     sources: tuple[GivenSource, ...] = ()
-    """With sources, every claim must quote one."""
+    """Every claim must quote one."""
     fresh_seconds: Annotated[int, Field(ge=1)] = 900
-    """How old a claim may be when you accept it."""
+    """Greatest age of a claim."""
     attempts: Annotated[int, Field(ge=1, le=100)] = 3
-    """After this many refusals the task is blocked."""
     after: c.Ids = ()
-    """The ids of tasks that must be accepted first."""
+    """Tasks to be accepted first."""
     tools: c.Tools = ()
-    """The names of the tools that the worker may use, out of your own."""
 
 
 class Accept(Arguments):
     task: Id
     submission: Annotated[int, Field(ge=1, strict=True)]
-    """The number of the submission that you read, as `tasks` shows it."""
+    """Its number, from `tasks`."""
 
 
 class Claim(Arguments):
@@ -227,28 +220,27 @@ def _directs(principal: Principal) -> bool:
 TOOLS = (
     Tool(
         "tasks",
-        "List the research tasks, or read one. Its worker gets the goal, the sources and what is"
-        " checked. Others get the latest submission, with each claim's scores.",
+        "List research tasks, or read one with its brief or latest submission.",
         Tasks,
         tasks,
         _reads,
-        read_only=True,
+        effect="reads",
     ),
     Tool(
         "dispatch",
-        "Give a research task about one instrument to a worker. The worker runs elsewhere: read its"
-        " submission later with `tasks`, and then `accept` it.",
+        "Give a research task to a worker. Later read it with `tasks`, then `accept` it.",
         Dispatch,
         dispatch,
         _directs,
+        gives=DECISION,
     ),
     Tool(
         "accept",
-        "Check a worker's submission, and accept it as evidence if it passes. A faulty one uses one"
-        " of the task's attempts. Accepting never changes the mandate.",
+        "Check a worker's submission, and accept it as evidence if it passes.",
         Accept,
         accept,
         _directs,
+        gives=DECISION,
     ),
     Tool(
         "check_draft",
@@ -257,6 +249,7 @@ TOOLS = (
         Draft,
         check_draft,
         _works,
+        gives=DECISION,
     ),
     Tool(
         "submit_draft",
@@ -265,5 +258,6 @@ TOOLS = (
         Draft,
         submit_draft,
         _works,
+        gives=DECISION,
     ),
 )

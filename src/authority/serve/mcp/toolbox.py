@@ -13,19 +13,24 @@ from authority.errors import (
     UnavailableError,
     describe,
 )
-from authority.serve.mcp import orders, standing, tasks
+from authority.serve.lending import check_role
+from authority.serve.mcp import activity, orders, positions, standing, tasks
 from authority.serve.mcp.arguments import suggestion
-from authority.serve.mcp.config import check_role
-from authority.serve.mcp.repeats import Repeats
+from authority.serve.mcp.repeats import RepeatError, Repeats
 from authority.serve.mcp.tool import Caller, Reply, Tool
 
 _TOOLS: dict[str, Tool[Any]] = {
-    tool.name: tool for tool in (*standing.TOOLS, *orders.TOOLS, *tasks.TOOLS)
+    tool.name: tool
+    for tool in (*standing.TOOLS, *activity.TOOLS, *orders.TOOLS, *positions.TOOLS, *tasks.TOOLS)
 }
 _RETRY = (
     "The call may or may not have taken effect. It is safe to retry it unchanged, with the same id."
     " Do not retry under a new id: that could trade twice."
 )
+
+
+class UnknownToolError(InputError):
+    """The protocol has an error of its own for this."""
 
 
 class Toolbox:
@@ -51,9 +56,11 @@ class Toolbox:
         tool = _TOOLS.get(name)
         if tool is None:
             hint = suggestion(name, [tool.name for tool in self.offered])
-            return Reply(f"There is no tool {name[:40]!a}. {hint}", failed=True)
+            raise UnknownToolError(f"There is no tool {name[:40]!a}. {hint}")
         try:
             return tool.call(self._caller, given)
+        except RepeatError as error:
+            return Reply(str(error), failed=True, is_refusal=True)
         except InputError as error:
             text = str(error)
         except ValidationError as error:
