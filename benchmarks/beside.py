@@ -17,7 +17,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 # The calls in one turn.
-WORK = {"check": 2000, "submit": 100, "http_check": 300, "cold_check": 1}
+WORK = {"memory_check": 5000, "check": 2000, "submit": 100, "audit": 1}
+WORK |= {"http_check": 300, "cold_check": 1}
 ROUNDS = 9
 
 
@@ -31,9 +32,9 @@ def seconds(server: int) -> float:
 
 def work(stack: ExitStack) -> None:
     """Runs in each copy: reads the name of some work, does it, and prints its microseconds."""
-    from workload import MANDATE
+    from workload import MANDATE, new_desk, trade
 
-    from authority import Key, Order, connect, create_account
+    from authority import Key, Order, audit, connect, create_account
 
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory()), "desk")
     owner = stack.enter_context(create_account(folder, MANDATE, cash=1_000_000))
@@ -53,7 +54,13 @@ def work(stack: ExitStack) -> None:
     terms = {"side": "buy", "quantity": 1, "symbol": "S01", "limit": 1}
     named, unnamed = Order(id="o", **terms), Order(**terms)
     check = [program, "check", folder, "buy", "1", "S01", "--limit", "1"]
+    traded, log = new_desk(folder.with_name("traded"), MANDATE), folder.with_name("log.jsonl")
+    for number in range(200):
+        trade(traded, number, 1)
+    audit.export(traded.owner, log)
     calls = {
+        "memory_check": lambda: local.check(unnamed, fresh=False),
+        "audit": lambda: audit.verify(log),
         "check": lambda: local.check(named),
         "submit": lambda: local.submit(unnamed),
         "http_check": lambda: remote.check(named),

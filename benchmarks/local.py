@@ -14,12 +14,12 @@ from workload import (
     ALLOW,
     BREACHES,
     MANDATE,
-    Desk,
     compliant,
     desk_in_state,
     fields,
     new_desk,
     order,
+    trade,
 )
 
 from authority import Decision, Order, audit
@@ -112,7 +112,7 @@ def submits(folder: Path, rounds: int) -> Samples:
 def audits(folder: Path, rounds: int) -> Samples:
     desk = new_desk(folder / "audits", MANDATE.replace("200000", "900000000"))
     for number in range(3000):
-        trade(desk, number)
+        trade(desk, number, CASES[number % len(CASES)].qty)
     log = folder / "log.jsonl"
     entries = audit.export(desk.owner, log)
     message, public = os.urandom(300), _KEY.public_key()
@@ -136,17 +136,6 @@ def audits(folder: Path, rounds: int) -> Samples:
         "openssl_verification": Job(bare_openssl, [entries], entries),
     }
     return interleaved(jobs, rounds)
-
-
-def trade(desk: Desk, number: int) -> None:
-    """Five entries: a price, a buy, its fill, a sell and its fill."""
-    case = CASES[number % len(CASES)]
-    price = fields(case)["limit"]
-    desk.venue.report_prices({case.symbol: price})
-    for side in ("buy", "sell"):
-        name = f"{side}-{number}"
-        _require(desk.agent.submit(Order.model_validate(fields(case) | {"side": side, "id": name})))
-        desk.venue.report_fill(name, order=name, quantity=case.qty, price=price)
 
 
 def _require(result):

@@ -16,15 +16,20 @@ TARGETS = {
     "audit_vs_floor": "at most 1.5",
     "audit_vs_openssl_verification": "none",
     "check_growth": "at most 1.25",
+    "every_construct_growth": "at most 1.5",
+    "ten_times_the_prices": "at most 10",
+    "one_price_growth": "none",
 }
 
 
 def measure(folder: Path, local_only: bool) -> dict[str, object]:
+    import constructs
     import local
     from timing import summary
 
     samples = local.checks(folder, 60) | local.growth(folder, 60)
     samples |= local.submits(folder, 20) | local.audits(folder, 3)
+    samples |= constructs.scaling(folder, 20)
     throughput = None
     if not local_only:
         import remote
@@ -41,6 +46,9 @@ def measure(folder: Path, local_only: bool) -> dict[str, object]:
         "audit_vs_floor": median["audit"] / median["audit_floor"],
         "audit_vs_openssl_verification": median["audit"] / median["openssl_verification"],
         "check_growth": median["check_large"] / median["check_new"],
+        "every_construct_growth": median["every_check_large"] / median["every_check_new"],
+        "ten_times_the_prices": median["every_prices_1000"] / median["every_prices_100"],
+        "one_price_growth": median["every_prices_1"] / median["every_prices_1_new"],
     }
     rounded = {name: round(ratio, 2) for name, ratio in ratios.items()}
     return {**rounded, "microseconds": times, "postgres_orders_per_second": throughput}

@@ -19,8 +19,8 @@ from itertools import pairwise
 from multiprocessing import get_context
 from pathlib import Path
 
-from local import ORDERS, trade
-from workload import MANDATE, desk_of, new_desk
+from local import ORDERS
+from workload import MANDATE, desk_of, new_desk, trade
 
 from authority import audit, connect
 
@@ -38,7 +38,7 @@ def build(folder: Path, sizes: list[int]) -> None:
             desk = desk_of(owner, growing)
             while entries < size + TAIL:
                 now = START + timedelta(seconds=entries)
-                trade(desk, entries)
+                trade(desk, entries, 30)
                 entries += 5
             audit.export(owner, folder / f"{size}.jsonl")
         # Only when it is closed: opening a database's file drops this process's locks on it.

@@ -12,8 +12,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from local import trade
-from workload import MANDATE, new_desk
+from workload import MANDATE, new_desk, trade
 
 from authority import audit
 from authority.audit import segments
@@ -62,7 +61,7 @@ def project(log: str) -> None:
 def written(folder: Path) -> str:
     desk = new_desk(folder / "desk", MANDATE.replace("200000", "900000000"))
     for number in range(TRADES):
-        trade(desk, number)
+        trade(desk, number, 30)
     print(f"{audit.export(desk.owner, folder / 'log.jsonl'):,} entries")
     return os.fspath(folder / "log.jsonl")
 

@@ -124,3 +124,15 @@ def desk_in_state(folder: Path, case: Case | None = None, **options: object) -> 
     )
     desk.venue.report_statement(0, held)
     return desk
+
+
+def trade(desk: Desk, number: int, quantity: int) -> None:
+    """Five entries: a price, a buy, its fill, a sell and its fill."""
+    symbol, price = ALLOW[number % 48], dollars(9_850 + number * 37 % 300)
+    desk.venue.report_prices({symbol: price})
+    for side in ("buy", "sell"):
+        name = f"{side}-{number}"
+        sent = Order(id=name, side=side, quantity=quantity, symbol=symbol, limit=price)
+        if not (decision := desk.agent.submit(sent)):
+            raise SystemExit(f"expected a pass, got {decision}")
+        desk.venue.report_fill(name, order=name, quantity=quantity, price=price)

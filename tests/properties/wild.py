@@ -1,4 +1,4 @@
-"""Random commands of every kind, under random mandates of every construct. No model follows them."""
+"""Random commands of every kind, under mandates of every construct. No model follows them."""
 
 from datetime import timedelta
 from decimal import Decimal

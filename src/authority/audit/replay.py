@@ -16,8 +16,8 @@ from authority.audit.signatures import signed_lines
 from authority.core import decide
 from authority.core.book.archive import Archive
 from authority.core.charter.roster import KINDS, Member
-from authority.core.format.commands import Amend, Command, Found, Submit, Upgrade
-from authority.core.format.editions import TRUE_AGES
+from authority.core.format.commands import Amend, Command, Fill, Found, Prices, Submit, Upgrade
+from authority.core.format.editions import CONSEQUENCES, TRUE_AGES
 from authority.core.format.entry import NO_HASH, Entry
 from authority.core.state import State
 from authority.core.verdict import Refusal, Verdict
@@ -26,8 +26,10 @@ from authority.gate.inputs import NO_INPUTS, gather, miscompiled
 from authority.log import chain
 from authority.log.checkpoints import Checkpoint
 from authority.log.lines import Line
+from mandate.times import TZDATA_VERSION
 
 MAX_DIFFERENCES = 1000
+_REPORTS = frozenset({Prices.kind, Fill.kind})
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,8 +94,11 @@ class Replay:
             step = None
             if command is None:
                 self._apply(line)
+            elif self.entries and not before and self._folds_once(line.entry):
+                step = self._check(line, command, decide.decide_in_place)
+                chain.follow_folded(self.state, line)
             elif self.entries:
-                step = self._check(line, command)
+                step = self._check(line, command, decide.decide)
                 if before:
                     before(self.state, step)
                 chain.follow(self.state, line, step.command)
@@ -113,6 +118,11 @@ class Replay:
                 self.entries + 1,
                 f"the log ends before it, and the checkpoint names entry {self.checkpoint.size}",
             )
+
+    def _folds_once(self, entry: Entry) -> bool:
+        """Deciding a report folds its events. That will do if any other events end the audit."""
+        is_usual = entry.kind in _REPORTS and not entry.clock and entry.rules >= CONSEQUENCES
+        return is_usual and (entry.tzdata == TZDATA_VERSION or not self._was_zoned)
 
     def _apply(self, line: Line) -> None:
         if self.entries:
@@ -141,7 +151,9 @@ class Replay:
         self._compare(entry, Verdict("accepted", events=entry.events))
         return step
 
-    def _check(self, line: Line, command: Command | Refusal) -> Step:
+    def _check(
+        self, line: Line, command: Command | Refusal, deciding: Callable[..., Verdict]
+    ) -> Step:
         state, entry = self.state, line.entry
         chain.check_link(state, entry)
         try:
@@ -159,7 +171,7 @@ class Replay:
         step = Step(line, command, signers)
         _check_repeated_fields(step)
         try:
-            verdict = decide.decide(state, command, signers, entry.time, _inputs(step, state))
+            verdict = deciding(state, command, signers, entry.time, _inputs(step, state))
         except Refusal as refusal:
             reason = f"no gate would log its command ({refusal.violation.rule})"
             raise DamagedLogError(entry.position, reason) from None

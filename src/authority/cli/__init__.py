@@ -5,6 +5,7 @@ They import the library inside their functions, so that `--help` starts at once.
 
 import atexit
 import gc
+import os
 import sys
 
 from authority.cli.output import run
@@ -22,4 +23,6 @@ def main() -> None:
     # the start and again at exit, is time spent for nothing.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # Looking for plugins reads the metadata of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     run(program(sys.argv[1] if len(sys.argv) > 1 else None))

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import datetime
-from functools import partial
 from typing import Self, TypeVar, cast
 
 from authority.client.calls import Numeric
 from authority.client.rebalancing import PlanCalls
 from authority.client.reporting import ReportCalls
 from authority.client.vetoes import VetoCalls
-from authority.core import apply, consequences, decide
+from authority.core import apply, decide
 from authority.core.book import contents
 from authority.core.book.archive import Archive
 from authority.core.charter import matrix
@@ -86,10 +85,11 @@ class Simulator(PlanCalls, ReportCalls, VetoCalls):
         command = c.Command("", name, body.kind, now, body, "", "", (sender.key,), "")
         # The one owner signs as often as the mandate requires.
         signers = (sender,) * (state.enforced.mandate.quorum if sender.role == "owner" else 1)
-        answer = partial(decide.answer, command, signers, now, NO_INPUTS)
         state.head = f"{position:064x}"
         moment = Moment(position, now, (sender.name,))
-        entry = _entry(command, moment, state.exactly(consequences.in_place, state, moment, answer))
+        entry = _entry(
+            command, moment, decide.decide_in_place(state, command, signers, now, NO_INPUTS)
+        )
         if id is not None and first is None:
             state.use_id(sender.key, id, position, "-")
         if contents.note(state.archive, entry) or id is not None:

@@ -51,9 +51,9 @@ def apply(state: State, entry: Entry, entry_hash: str, command: Command | None) 
 
 def _apply(state: State, entry: Entry, entry_hash: str, command: Command | None) -> None:
     moment = Moment(entry.position, entry.time, entry.by, entry.clock, entry.violations)
-    _use_id(state, entry)
+    register(state, entry, entry_hash)
     begin(state, moment)
-    state.head, events = entry_hash, entry.events
+    events = entry.events
     if entry.due:
         fold(state, events[: entry.due], moment)
     note_senders(state, moment)
@@ -61,6 +61,12 @@ def _apply(state: State, entry: Entry, entry_hash: str, command: Command | None)
         assert command is not None
         amend_charter(state.charter, command, entry, entry_hash)
     fold(state, events[entry.due :], moment, governed=governed)
+
+
+def register(state: State, entry: Entry, entry_hash: str) -> None:
+    """All that an entry changes apart from its time and its events."""
+    state.head = entry_hash
+    _use_id(state, entry)
     contents.note(state.archive, entry)
 
 

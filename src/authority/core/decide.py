@@ -62,11 +62,23 @@ def decide(
     """
 
     moment = Moment(state.position + 1, now, (signers[0].name,), inputs.clock)
-    own = partial(answer, command, signers, now, inputs)
+    own = partial(_answer, command, signers, now, inputs)
     return state.exactly(consequences.with_consequences, state, command, moment, own)
 
 
-def answer(
+def decide_in_place(
+    state: State, command: c.Command, signers: tuple[Member, ...], now: datetime, inputs: Inputs
+) -> Verdict:
+    """`decide`, with the events folded into the state as they come, which halves the work.
+
+    It is for a state that no append has to succeed for, and a command that leaves the charter be.
+    """
+    moment = Moment(state.position + 1, now, (signers[0].name,))
+    own = partial(_answer, command, signers, now, inputs)
+    return state.exactly(consequences.in_place, state, moment, own)
+
+
+def _answer(
     command: c.Command, signers: tuple[Member, ...], now: datetime, inputs: Inputs, state: State
 ) -> Verdict:
     """Those steps alone, without what was due and what follows."""

@@ -6,6 +6,7 @@ from contextvars import Context
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal, setcontext
+from functools import cache
 
 from pydantic import TypeAdapter
 
@@ -24,7 +25,10 @@ from authority.core.format.events import Connected, Warned
 from authority.core.format.values import EXIT_SUFFIX, HaltLevel
 from mandate.numbers import ARITHMETIC
 
-_BOOK_ORDER = TypeAdapter(BookOrder)
+
+@cache
+def _stored_orders() -> TypeAdapter[BookOrder]:
+    return TypeAdapter(BookOrder)
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,7 +140,7 @@ class State(Shared):
         stored = self.archive.get(f"order/{order_id}")
         if stored is None:
             return None
-        order = _BOOK_ORDER.validate_json(stored)
+        order = _stored_orders().validate_json(stored)
         order.symbol = self.book.mandate.resolve(order.symbol)
         return order
 
@@ -151,7 +155,7 @@ class State(Shared):
         return order
 
     def retire(self, order: BookOrder) -> None:
-        stored = _BOOK_ORDER.dump_json(order, exclude_defaults=True)
+        stored = _stored_orders().dump_json(order, exclude_defaults=True)
         self.archive.put(f"order/{order.id}", stored.decode())
 
     def executor_of(self, permit: int) -> str | None:

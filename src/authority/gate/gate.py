@@ -121,11 +121,11 @@ class Gate:
 
     def now(self) -> datetime:
         """The gate's time, which never goes back."""
-        return max(self._clock(), self._using(lambda state: state.time))
+        return max(self._clock(), self._glance().time)
 
     def charter(self) -> Charter:
         """Roster and mandate as last seen, without asking the store. Only to be read."""
-        return self._using(lambda state: state.charter)
+        return self._glance().charter
 
     def seen(self) -> tuple[int, str] | None:
         """The position and hash of the furthest entry seen. A later `Gate` can be held to it."""
@@ -138,6 +138,9 @@ class Gate:
         """Follow what other processes have appended, and say whether there was any."""
         version = self._store.version()
         if version == self._level_with:
+            return False
+        if self._is_level():
+            self._level_with = version
             return False
         start, head = self._using(lambda state: (state.position, state.head))
         # From the head itself: a free next position proves nothing if rows have been deleted.
@@ -155,7 +158,7 @@ class Gate:
         return position > start
 
     def position(self) -> int:
-        return self._using(lambda state: state.position)
+        return self._glance().position
 
     def wait_past(self, position: int, seconds: float) -> bool:
         """Sleep until the log is longer than this, and say whether it is."""
@@ -189,7 +192,8 @@ class Gate:
             with self._store.turn():
                 deadline = time.monotonic() + _BUSY_SECONDS
                 while True:
-                    self.catch_up()
+                    if not self._is_level():
+                        self.catch_up()
                     if prepared.is_outdated(self.charter()):
                         prepared = self._prepared(signed)
                     decision = self._attempt(envelope, prepared.command, prepared.inputs)
@@ -245,6 +249,19 @@ class Gate:
     def _using(self, use: Callable[[State], R]) -> R:
         with self._memory:
             return self._ledger.using(use)
+
+    def _is_level(self) -> bool:
+        match self._store.last(self.account):
+            case (position, bytes(raw)):
+                return self._ledger.state is not None and self._ledger.seen == (
+                    position,
+                    lines.hash_of(raw),
+                )
+        return False
+
+    def _glance(self) -> State:
+        """For one field that is always in memory, which needs no lock."""
+        return self._ledger.state or self._using(lambda state: state)
 
     def _member(self, key: str) -> Member:
         member = self.charter().by_key.get(key)

@@ -13,7 +13,7 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from authority.core.apply import amend_charter, apply, changes_charter
+from authority.core.apply import amend_charter, apply, changes_charter, register
 from authority.core.book.archive import Archive
 from authority.core.charter import governance
 from authority.core.charter.roster import Charter
@@ -53,6 +53,12 @@ def follow(state: State, line: Line, command: Command | None = None) -> None:
         raise _unauthorised(entry, refusal) from None
     except (LookupError, ArithmeticError, ValueError):
         raise DamagedLogError(entry.position, "its events do not fit the account") from None
+    _check_charter(state.charter, line)
+
+
+def follow_folded(state: State, line: Line) -> None:
+    """Step 4, for a line that has passed step 2 and whose events the state holds already."""
+    register(state, line.entry, line.hash)
     _check_charter(state.charter, line)
 
 

@@ -7,8 +7,7 @@ from pathlib import Path
 class FileLock:
     """SQLite's lock on a file that stays empty, which works wherever SQLite does.
 
-    It is for one thread at a time. A gate takes it for every command, at a tenth of what the
-    `filelock` package costs.
+    It is for one thread at a time. Every release takes this kind, so an old one is kept out too.
     """
 
     def __init__(self, path: Path) -> None:

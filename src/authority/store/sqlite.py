@@ -2,11 +2,13 @@
 
 import os
 import sqlite3
+import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, BinaryIO
 
 from eventsourcing.domain import EventSourcingError
 from eventsourcing.sqlite import (
@@ -17,11 +19,17 @@ from eventsourcing.sqlite import (
 )
 
 from authority.errors import AuthorityError, InputError, UnavailableError
-from authority.store.locks import FileLock
 from authority.store.streams import ENTRIES_TABLE, SNAPSHOTS_TABLE, Store
+
+if sys.platform != "win32":
+    import fcntl
 
 FAULTS = (EventSourcingError, sqlite3.Error)
 _TURN_SECONDS = 1.0
+_LAST = (
+    f"SELECT originator_version, state FROM {ENTRIES_TABLE} WHERE originator_id = ?"
+    " ORDER BY originator_version DESC LIMIT 1"
+)
 
 
 class _Pool(SQLiteConnectionPool):
@@ -60,8 +68,11 @@ def open_datastore(path: Path, *, create: bool, durable: bool = True) -> SQLiteD
     return datastore
 
 
-class _Version:
-    """SQLite's count of commits by other connections, asked on one that never writes."""
+class _Lookout:
+    """Tells whether a gate is up to date, at a fifth of the cost of a read through the pool.
+
+    Its connection never writes, so SQLite's count of others' commits is a count of all.
+    """
 
     def __init__(self, path: Path, uri: str) -> None:
         self._path = path
@@ -70,11 +81,13 @@ class _Version:
         self._cursor: sqlite3.Cursor | None = None
         self._closed = False
 
-    def read(self) -> object:
+    def last(self, account: str) -> Any:
+        return self.ask(_LAST, (account,))
+
+    def ask(self, query: str = "PRAGMA data_version", values: tuple[str, ...] = ()) -> Any:
         with self._lock:
             try:
-                cursor = self._cursor or self._connect()
-                return cursor.execute("PRAGMA data_version").fetchone()
+                return (self._cursor or self._connect()).execute(query, values).fetchone()
             except sqlite3.Error as error:
                 raise _explained(self._path, error) from None
 
@@ -98,28 +111,39 @@ class _Turns:
     """
 
     def __init__(self, path: Path) -> None:
+        self._path = path
         self._threads = threading.Lock()
-        self._processes = FileLock(path)
+        self._file: BinaryIO | None = None
 
     @contextmanager
     def take(self) -> Iterator[None]:
-        if not self._threads.acquire(timeout=_TURN_SECONDS):
+        if sys.platform == "win32" or not self._threads.acquire(timeout=_TURN_SECONDS):
             yield
             return
         try:
             deadline = time.monotonic() + _TURN_SECONDS
-            with suppress(sqlite3.Error):
-                while not self._processes.take() and time.monotonic() < deadline:
-                    time.sleep(0.0005)
+            while not self._lock(fcntl.LOCK_EX | fcntl.LOCK_NB) and time.monotonic() < deadline:
+                time.sleep(0.0005)
             yield
         finally:
-            with suppress(sqlite3.Error):
-                self._processes.release()
+            self._lock(fcntl.LOCK_UN)
             self._threads.release()
+
+    def _lock(self, how: int) -> bool:
+        """False if another process has its turn. Where there can be no lock, nobody has."""
+        try:
+            if self._file is None:
+                self._file = open(self._path, "ab", buffering=0)  # noqa: SIM115
+            fcntl.flock(self._file, how)
+        except OSError as error:
+            return not isinstance(error, BlockingIOError)
+        return True
 
     def close(self) -> None:
         with self._threads:
-            self._processes.close()
+            if self._file:
+                self._file.close()
+            self._file = None
 
 
 def open_sqlite(path: Path, *, create: bool = False, durable: bool = True) -> Store:
@@ -130,7 +154,7 @@ def open_sqlite(path: Path, *, create: bool = False, durable: bool = True) -> St
     # The plain recorder's table is WITHOUT ROWID, which gives every entry an overflow page.
     entries = SQLiteApplicationRecorder(datastore, ENTRIES_TABLE)
     snapshots = SQLiteApplicationRecorder(datastore, SNAPSHOTS_TABLE)
-    version = _Version(path, datastore.pool.db_name)
+    lookout = _Lookout(path, datastore.pool.db_name)
     turns = _Turns(path.with_name(path.name + "-turn"))
 
     def explain(error: Exception) -> AuthorityError:
@@ -147,7 +171,7 @@ def open_sqlite(path: Path, *, create: bool = False, durable: bool = True) -> St
 
     def close() -> None:
         turns.close()
-        version.close()
+        lookout.close()
         datastore.close()
 
     if create:
@@ -157,7 +181,8 @@ def open_sqlite(path: Path, *, create: bool = False, durable: bool = True) -> St
         except FAULTS as error:
             close()
             raise explain(error) from None
-    return Store(entries, snapshots, accounts, close, explain, FAULTS, turns.take, version.read)
+    quick = (turns.take, lookout.ask, lookout.last)
+    return Store(entries, snapshots, accounts, close, explain, FAULTS, *quick)
 
 
 def _explained(path: Path, error: Exception) -> AuthorityError:

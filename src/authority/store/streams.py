@@ -36,6 +36,8 @@ class Store:
     # Equal to an earlier value only if nothing has been written since. It is far quicker than a
     # read, and a store that cannot tell gives a new value each time.
     version: Callable[[], object] = object
+    # A quick look at an account's last entry, with its position, where a store has one.
+    last: Callable[[str], tuple[int, object] | None] = lambda account: None
     # Makes this thread's appends one transaction. A file needs none: it is filled out of sight.
     together: Callable[[], AbstractContextManager[None]] = nullcontext
 

@@ -107,7 +107,8 @@ class BookOrder(Shared):
 
     @property
     def reserved(self) -> Decimal:
-        return max(self.most - self.filled, ZERO)
+        left = (self.most if self.replacement else self.quantity) - self.filled
+        return left if left >= ZERO else ZERO
 
     @property
     def reserved_price(self) -> Decimal:

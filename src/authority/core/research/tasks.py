@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import Field, TypeAdapter
+from pydantic import ConfigDict, Field, TypeAdapter
 
 from authority.core.format import events as e
 from authority.core.format.commands import Dispatch, Source, Transition
@@ -16,7 +16,7 @@ from mandate.times import Instant
 
 MAX_WORKFLOW_TASKS = 256
 
-_SOURCES = TypeAdapter(dict[str, Source])
+_SOURCES = TypeAdapter(dict[str, Source], config=ConfigDict(defer_build=True))
 _IDS = TypeAdapter(list[str])
 
 
