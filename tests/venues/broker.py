@@ -84,7 +84,7 @@ class Broker:
         self.fill_on_cancel = None
         self.repeat_fills = False
         self.unlisted_trades = 0
-        self.down = False
+        self.down = self.stalled = False
         # Whether an order that can trade at the last price does so as it arrives.
         self.liquid = False
         self.may_trade = True
@@ -160,6 +160,10 @@ class Broker:
         order = Order(number, client_id, symbol, side, Decimal(quantity), limit, stop, request)
         self.orders.append(order)
         return order
+
+    def rest(self, client_id):
+        """An order that was sent earlier, and waits far below the market."""
+        return self.place(client_id, self.symbol, "buy", 1, 1, None, {})
 
     def by_client_id(self, client_id):
         return next((o for o in reversed(self.orders) if o.client_id == client_id), None)
@@ -245,7 +249,7 @@ class Broker:
             except Refusal as refusal:
                 status, body, more = (*refusal.args, {})[:3]
                 answer = status, body, more | counts if over else counts | more
-        if fault == "timeout":
+        if fault == "timeout" or self.stalled:
             self._closing.wait(30)
             return None
         return (504, "<html>Gateway Time-out</html>", {}) if fault == "504" else answer

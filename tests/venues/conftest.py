@@ -5,7 +5,7 @@ import pytest
 
 from tests.venues.alpaca_broker import AlpacaBroker
 from tests.venues.exchange_brokers import BinanceBroker, OkxBroker
-from tests.venues.floor import Floor
+from tests.venues.floor import Floor, desk_for
 from tests.venues.paper_broker import PaperBroker
 from tests.venues.perpetual_brokers import BybitBroker, HyperliquidBroker
 from tests.venues.pit import Pit
@@ -45,7 +45,7 @@ def broker(request, tmp_path):
 @pytest.fixture
 def floor(broker, make_desk, tmp_path):
     """An executor at that broker, which has made its opening statement."""
-    desk = make_desk(f"currency {broker.currency}\nceiling account 8000 {broker.currency}")
+    desk = desk_for(broker, make_desk)
     broker.clock = desk.venue.now
     with closing(Floor(desk, broker, tmp_path / "state")) as floor:
         floor.run()

@@ -137,7 +137,7 @@ class BinanceBroker(ExchangeBroker):
             case "GET", "/sapi/v1/capital/deposit/hisrec":
                 return [
                     {"id": n, "amount": a, "coin": "USDT", "status": 1}
-                    | {"insertTime": milliseconds(t)}
+                    | {"insertTime": milliseconds(t), "walletType": 0}
                     for n, a, t in self.deposits
                     if a > 0
                 ]
@@ -145,6 +145,7 @@ class BinanceBroker(ExchangeBroker):
                 return [
                     {"id": n, "amount": -a - 1, "transactionFee": "1", "coin": "USDT"}
                     | {"applyTime": f"{t:%Y-%m-%d %H:%M:%S}", "status": self.withdrawal_status}
+                    | {"walletType": 0}
                     for n, a, t in self.deposits
                     if a < 0
                 ]

@@ -1,9 +1,17 @@
 """An account, an executor and a broker, wired together under the account's movable clock."""
 
 import json
+from datetime import UTC, datetime
 
 from authority.venues import Executor
 from tests.desk import buy
+
+
+def desk_for(broker, make_desk):
+    """Its clock starts now, or adapters would read the broker's history back to a fixed day."""
+    desk = make_desk(f"currency {broker.currency}\nceiling account 8000 {broker.currency}")
+    desk.now = max(desk.now, datetime.now(UTC))
+    return desk
 
 
 class Floor:

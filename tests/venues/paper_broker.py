@@ -1,5 +1,6 @@
 """The paper venue behind the controls of a loopback broker, faults included."""
 
+from datetime import UTC, datetime
 from decimal import Decimal
 
 from authority.venues.paper import PaperVenue
@@ -13,7 +14,8 @@ class PaperBroker:
     def __init__(self, folder):
         self.folder = folder
         self.faults, self.fill_on_cancel, self.down, self.taken = [], None, False, 0
-        self._market = PaperVenue(folder)
+        self.clock = lambda: datetime.now(UTC)
+        self._market = PaperVenue(folder, clock=lambda: self.clock())
 
     def venue(self, **_):
         return _FaultyVenue(self)
@@ -47,7 +49,7 @@ class PaperBroker:
 
 class _FaultyVenue(PaperVenue):
     def __init__(self, broker):
-        super().__init__(broker.folder)
+        super().__init__(broker.folder, clock=lambda: broker.clock())
         self._broker = broker
 
     def send(self, ticket):

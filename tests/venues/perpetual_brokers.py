@@ -260,6 +260,9 @@ class HyperliquidBroker(PerpetualBroker):
     def actions(self):
         return [fields["action"] for _, path, fields in self.requests if path == "/exchange"]
 
+    def rest(self, client_id):
+        return super().rest(f"0x6d{client_id[2:]}")
+
     def authenticate(self, path, fields, headers):
         if path == "/exchange" and set(fields["signature"]) != {"r", "s", "v"}:
             raise Refusal(422, "Failed to deserialize the JSON body into the target type")

@@ -326,14 +326,13 @@ def test_a_report_whose_answer_is_lost_is_booked_once(floor, broker):
 
 
 @only("alpaca")
-def test_resting_orders_are_looked_at_in_turn(floor, broker):
+def test_resting_orders_cost_one_list_a_second(floor, broker):
     for number in range(5):
         floor.buy(1, id=f"o{number}")
     floor.run()
     broker.requests.clear()
     floor.run(20, seconds=0.25)
-    asked = [fields["client_order_id"] for _, path, fields in broker.requests if "client" in path]
-    assert sorted(asked) == sorted(order.client_id for order in broker.orders)
+    assert [path for _, path, _ in broker.requests if "/orders" in path] == ["/v2/orders"] * 5
 
 
 @PAPER

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 
 import pytest
 
-from tests.venues.floor import Floor
+from tests.venues.floor import Floor, desk_for
 from tests.venues.paper_broker import PaperBroker
 
 
@@ -88,7 +88,7 @@ def test_a_kill_at_any_point_leaves_one_order_and_a_true_book(
     for point in itertools.count():
         state = tmp_path / f"state-{point}"
         fresh = PaperBroker(state) if isinstance(broker, PaperBroker) else type(broker)()
-        desk = make_desk(f"currency {broker.currency}\nceiling account 8000 {broker.currency}")
+        desk = desk_for(broker, make_desk)
         fuse, account = Fuse(point), desk.venue
         with closing(fresh), closing(Floor(desk, fresh, state)) as floor:
             fresh.trade(101)

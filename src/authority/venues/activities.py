@@ -164,7 +164,7 @@ class Activities:
     def _outdate(self, symbol: str, time: datetime) -> None:
         for tracked in list(self._journal.orders.values()):
             if tracked.ticket.symbol == symbol and (tracked.turn or tracked.admitted < time):
-                tracked.split, tracked.looked = True, None
+                tracked.split, tracked.rescaled, tracked.looked = True, False, None
                 self._journal.save(tracked)
 
     def _correction(self, correction: Correction) -> None:

@@ -168,7 +168,10 @@ class Courier:
         if tracked.withdrawn or not (placed.altered or tracked.split):
             return
         fits = placed.altered is not None and _is_within(placed.altered, order)
-        if not (fits or tracked.split):
+        if fits and tracked.split and not tracked.rescaled:
+            tracked.rescaled = True
+            self._journal.save(tracked)
+        if not fits and (tracked.rescaled or not tracked.split):
             self._book.alarm(
                 f"The venue has changed the terms of {order.id}, and no split explains it. It is"
                 " cancelled there."

@@ -78,6 +78,8 @@ class Tracked(BaseModel):
     detached: bool = False
     # Its ticket is in units from before a split.
     split: bool = False
+    # The venue has since shown it in the new units, so the split explains no further change.
+    rescaled: bool = False
     # The exit's count of new starts when this was sent.
     rearmed: int = 0
 

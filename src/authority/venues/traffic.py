@@ -73,8 +73,10 @@ class Traffic:
         self._book.refresh()
         self.cancel()
         self.adopt(heeding=True)
-        if poll:
-            self._list(at_once=every)
+        # One list can answer for many orders that have just gone out.
+        is_crowd = sum(t.taken and not t.looked for t in self._journal.orders.values()) > 2
+        if poll or is_crowd:
+            self._list(at_once=every or is_crowd)
         altered = self._look(self._rounds.due(routine=poll, every=every))
         # A look can find an order that should not be there.
         self.cancel()

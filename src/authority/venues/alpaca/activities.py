@@ -1,7 +1,6 @@
 """What happens to an Alpaca account besides fills: transfers, income, splits and assignments."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from typing import Literal
@@ -59,9 +58,9 @@ def activities(api: AlpacaApi, symbols: Sequence[str], since: datetime) -> Itera
             )
         # A fee in a coin has no amount. It left the position long before it was listed.
         elif kind in _INCOME and (amount := to_decimal(row["net_amount"])):
-            symbol = None
-            with suppress(ValueError):
-                symbol = booked_symbol(row.get("symbol") or "", symbols, crypto=kind == "CFEE")
+            # A fee or interest may be the whole account's.
+            symbol = wire.text(row["symbol"]) if kind in _DIVIDENDS else row.get("symbol") or None
+            symbol = symbol and booked_symbol(symbol, symbols, crypto=kind == "CFEE")
             yield Income(id=name, time=time, amount=amount, kind=_INCOME[kind], symbol=symbol)
     announced = list(_announced(api, symbols, since))
     for (symbol, day), changes in splits.items():

@@ -1,5 +1,6 @@
 """Orders at Alpaca, which keeps each replacement and each exit as an order of its own."""
 
+import time
 from collections.abc import Hashable
 from contextlib import suppress
 
@@ -14,6 +15,7 @@ from mandate.numbers import to_decimal
 _FINISHED = frozenset({"filled", "canceled", "expired", "rejected", "replaced"})
 _PAGE_SIZE = 500
 _REMEMBERED = 16384
+_FRESH_SECONDS = 1.0
 # How the executor's client ids begin. Those that Alpaca makes up are UUIDs.
 _OURS = "ma"
 
@@ -27,13 +29,21 @@ class Orders:
         self._exits: set[str] = set()
         # By that client id, Alpaca's id of the open order, so that a cancel takes one request.
         self._open: dict[str, str] = {}
+        # By that client id too: Alpaca's id of the order that was first sent under it.
+        self._first: dict[str, str] = {}
+        # The latest list, which answers for each of its orders once, if it is asked at once.
+        self._listed: dict[str, Json] = {}
+        self._listed_at = 0.0
 
     def send(self, body: Json) -> None:
         order = self._api.change("post", "/orders", body)
-        self._note(body["client_order_id"], wire.text(order["id"]))
+        self._first[body["client_order_id"]] = wire.text(order["id"])
+        self._note(body["client_order_id"], order["id"])
 
     def find(self, ticket: Ticket) -> Placed | None:
-        chain = self._chain(ticket)
+        listed = self._listed.pop(ticket.client_id, None)
+        is_fresh = listed is not None and time.monotonic() - self._listed_at < _FRESH_SECONDS
+        chain = self._followed(ticket, listed) if listed and is_fresh else self._chain(ticket)
         if not chain:
             return None
         order, legs = chain[-1], self._legs(ticket, chain)
@@ -69,7 +79,7 @@ class Orders:
             return rows, rows[-1]["submitted_at"] if len(rows) >= _PAGE_SIZE else None
 
         states: dict[str, set[Hashable]] = {}
-        cancellable = {}
+        cancellable, self._listed = {}, {}
         for order in wire.pages(page):
             name, sent_as = wire.text(order["id"]), self._first_name(order)
             for each in (order, *wire.rows(order.get("legs") or [])):
@@ -78,7 +88,9 @@ class Orders:
             # An exit is listed by itself once its order has filled, and is not that order.
             if name not in self._exits and _is_cancellable(order):
                 cancellable[sent_as] = name
-        self._open = cancellable
+            if sent_as == order["client_order_id"] and not order.get("replaces"):
+                self._listed[sent_as] = order
+        self._open, self._listed_at = cancellable, time.monotonic()
         self._api.keep(sum(name.startswith(_OURS) for name in cancellable))
         return {name: frozenset(state) for name, state in states.items()}
 
@@ -115,13 +127,16 @@ class Orders:
 
     def _chain(self, ticket: Ticket) -> list[Json]:
         """The order and its replacements."""
+        self._listed.pop(ticket.client_id, None)
+        name = self._first.get(ticket.client_id)
         try:
-            first = self._api.get("/orders:by_client_order_id", client_order_id=ticket.client_id)
+            first = self._read(name) if name else self._named(ticket.client_id)
         except NotFoundError:
             return []
         if first["client_order_id"] != ticket.client_id:
             raise VenueError("Alpaca answered about another order than it was asked about")
-        if ticket.has_exits or ticket.target:
+        self._first[ticket.client_id] = wire.text(first["id"])
+        if not name and (ticket.has_exits or ticket.target):
             first = self._read(first["id"])
         chain = self._followed(ticket, first)
         self._note(ticket.client_id, chain[-1]["id"] if _is_cancellable(chain[-1]) else None)
@@ -154,9 +169,13 @@ class Orders:
                 raise VenueError("Alpaca's chain of replacements does not end")
             chain.append(self._read(chain[-1]["replaced_by"]))
         if len(self._sent_as) > _REMEMBERED:
-            self._sent_as, self._exits = {}, set()
+            self._sent_as, self._first, self._exits = {}, {}, set()
         self._sent_as |= {wire.text(each["id"]): ticket.client_id for each in chain}
         return chain
+
+    def _named(self, client_id: str) -> Json:
+        """This answer leaves the order's exits out."""
+        return dict(self._api.get("/orders:by_client_order_id", client_order_id=client_id))
 
     def _read(self, name: object) -> Json:
         return dict(self._api.get(f"/orders/{wire.text(name)}", nested="true"))
@@ -169,6 +188,7 @@ class Orders:
                 self._api.change("delete", f"/orders/{order['id']}")
 
     def _note(self, client_id: str, name: str | None) -> None:
+        self._listed.pop(client_id, None)
         if name:
             self._open[client_id] = name
         else:

@@ -96,7 +96,8 @@ class Binance(Exchange):
             fields = {"symbol": market.name, "orderId": order.id, "fromId": first or 0}
             fields["limit"] = _PAGE_SIZE
             rows = wire.rows(self.connection.call("privateGetMyTrades", fields, 5))
-            return rows, max(row["id"] for row in rows) + 1 if len(rows) >= _PAGE_SIZE else None
+            is_full = len(rows) >= _PAGE_SIZE
+            return rows, max(int(row["id"]) for row in rows) + 1 if is_full else None
 
         for row in wire.pages(page):
             if str(row["orderId"]) == order.id:
@@ -179,16 +180,20 @@ class Binance(Exchange):
                 yield Transfer(f"{name}-returned", amount, when)
 
     def _earn(self, coin: str, window: Json) -> Iterator[Transfer]:
-        fields = {"asset": coin, **window}
-        for row in self._by_page("SimpleEarnFlexibleHistorySubscriptionRecord", fields):
-            source = row.get("sourceAccount", "SPOT")
-            amount = row["amount"] if source == "SPOT" else row.get("amtFromSpot")
-            if row["asset"] == coin and row["status"] != "FAILED" and wire.number(amount):
-                name = f"earn-{wire.text(row['purchaseId'])}"
-                yield Transfer(name, -to_decimal(amount), moment(row["time"]))
-        for row in self._by_page("SimpleEarnFlexibleHistoryRedemptionRecord", fields):
-            paid = row["status"] in ("PAID", "SUCCESS") and row.get("destAccount", "SPOT") == "SPOT"
-            if row["asset"] == coin and paid:
+        def rows(history: str) -> Iterator[Json]:
+            listed = self._by_page(f"SimpleEarnFlexibleHistory{history}", {"asset": coin, **window})
+            return (row for row in listed if wire.text(row["asset"]) == coin)
+
+        for row in rows("SubscriptionRecord"):
+            if row.get("sourceAccount", "SPOT") == "SPOT":
+                amount = to_decimal(row["amount"])
+            else:
+                amount = wire.number(row.get("amtFromSpot"))
+            if amount and wire.text(row["status"]) != "FAILED":
+                yield Transfer(f"earn-{wire.text(row['purchaseId'])}", -amount, moment(row["time"]))
+        for row in rows("RedemptionRecord"):
+            is_paid = wire.text(row["status"]) in ("PAID", "SUCCESS")
+            if is_paid and row.get("destAccount", "SPOT") == "SPOT":
                 name = f"redemption-{wire.text(row['redeemId'])}"
                 yield Transfer(name, to_decimal(row["amount"]), moment(row["time"]))
 
@@ -196,9 +201,10 @@ class Binance(Exchange):
         for wallet in _WALLETS:
             for kind, sign in ((f"{wallet}_MAIN", 1), (f"MAIN_{wallet}", -1)):
                 for row in self._by_page("AssetTransfer", {"type": kind, **window}):
-                    if (row["type"], row["status"]) == (kind, "CONFIRMED") and row[
-                        "asset"
-                    ] in coins:
+                    its, status, asset = (
+                        wire.text(row[key]) for key in ("type", "status", "asset")
+                    )
+                    if (its, status) == (kind, "CONFIRMED") and asset in coins:
                         name, amount = f"wallet-{wire.text(row['tranId'])}", row["amount"]
                         yield Transfer(name, sign * to_decimal(amount), moment(row["timestamp"]))
 
@@ -235,7 +241,7 @@ def _kind(ticket: Ticket) -> str:
 
 def _is_spot(row: Json, coin: str) -> bool:
     """Deposits and withdrawals can also go by the Funding wallet."""
-    return wire.text(row["coin"]) == coin and not row.get("walletType")
+    return wire.text(row["coin"]) == coin and not wire.number(row.get("walletType"))
 
 
 def _order(row: Json) -> Order:

@@ -1,5 +1,6 @@
 """Bybit's linear perpetuals, in a unified trading account."""
 
+import time
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -29,6 +30,8 @@ from mandate.numbers import PLACES, plain, to_decimal
 _FINISHED = frozenset({"Filled", "Cancelled", "PartiallyFilledCanceled", "Rejected", "Deactivated"})
 _LINEAR = {"category": "linear"}
 _HISTORY_DAYS = 7
+# How long a cancelled order stays listed.
+_KEPT_SECONDS = 86_400
 _SIGNS = {"Buy": 1, "Sell": -1}
 _ONE_WAY = "{} is in hedge mode at Bybit: switch it to one-way mode there"
 
@@ -46,6 +49,8 @@ class Bybit(Exchange):
     def __init__(self, connection: Connection) -> None:
         super().__init__(connection)
         self._one_way: set[str] = set()
+        # When each open order was last seen, by client id.
+        self._seen: dict[str, float] = {}
 
     def require_one_way(self, market: Market) -> None:
         if market.symbol not in self._one_way:
@@ -73,7 +78,9 @@ class Bybit(Exchange):
             fields |= {"triggerPrice": plain(ticket.trigger), "triggerBy": "MarkPrice"}
             fields["triggerDirection"] = 1 if ticket.side == "buy" else 2
         reply = self.connection.call("privatePostV5OrderCreate", fields, 5)
-        return wire.text(reply["result"]["orderId"])
+        name = wire.text(reply["result"]["orderId"])
+        self._seen[ticket.client_id] = time.monotonic()
+        return name
 
     def cancel(self, order: str, market: Market) -> None:
         fields = {**_LINEAR, "symbol": market.name, "orderId": order}
@@ -83,9 +90,16 @@ class Bybit(Exchange):
         fields = {**_LINEAR, "symbol": market.name, "orderLinkId": client_id}
         # An order moves from the first list to the second, so this way round it cannot be missed.
         for listed in ("OrderRealtime", "OrderHistory"):
-            for order in map(_order, self._list(listed, fields, 50)):
-                if order.client_id == client_id:
+            for row in self._list(listed, fields, 50):
+                if wire.text(row["orderLinkId"]) == client_id:
+                    order = _order(row)
+                    self._seen[client_id] = time.monotonic()
+                    if not order.open:
+                        del self._seen[client_id]
                     return order
+        # Bybit never says that there is no such order. Two empty lists are all the proof there is.
+        if time.monotonic() - self._seen.get(client_id, -_KEPT_SECONDS * 2) < _KEPT_SECONDS:
+            raise VenueError("Bybit lists an order that it has taken as neither open nor finished")
         return None
 
     def open_orders(self) -> Iterator[Order]:
@@ -155,8 +169,8 @@ class Bybit(Exchange):
             for window in windows(since, _HISTORY_DAYS):
                 for row in self._list("AccountTransactionLog", fields | window, 50, weight=2):
                     if wire.text(row["type"]) == kind and wire.text(row["currency"]) in currencies:
-                        time, amount = moment(row["transactionTime"]), to_decimal(row["change"])
-                        yield Transfer(wire.text(row["id"]), amount, time)
+                        when, amount = moment(row["transactionTime"]), to_decimal(row["change"])
+                        yield Transfer(wire.text(row["id"]), amount, when)
 
     def activities(self, currencies: Sequence[str], since: datetime) -> Iterator[Activity]:
         # Funding, liquidations, and positions that were closed against someone else's.
@@ -164,8 +178,12 @@ class Bybit(Exchange):
             for window in windows(since, _HISTORY_DAYS):
                 for row in self._list("ExecutionList", {**_LINEAR, "execType": kind} | window, 100):
                     market = self.markets.named(wire.text(row["symbol"]))
-                    if wire.text(row["execType"]) == kind and market:
-                        yield from [_activity(row, market)] * (market.currency in currencies)
+                    if (
+                        market
+                        and market.currency in currencies
+                        and wire.text(row["execType"]) == kind
+                    ):
+                        yield _activity(row, market)
 
     def rights(self) -> Rights:
         key = self.connection.call("privateGetV5UserQueryApi", {}, 5)["result"]
@@ -210,12 +228,12 @@ def _order(row: Json) -> Order:
 
 
 def _activity(row: Json, market: Market) -> Activity:
-    name, time, fee = wire.text(row["execId"]), moment(row["execTime"]), to_decimal(row["execFee"])
+    name, when, fee = wire.text(row["execId"]), moment(row["execTime"]), to_decimal(row["execFee"])
     if row["execType"] == "Funding":
-        return Income(id=name, time=time, amount=-fee, kind="funding", symbol=market.symbol)
+        return Income(id=name, time=when, amount=-fee, kind="funding", symbol=market.symbol)
     return Forced(
         id=name,
-        time=time,
+        time=when,
         symbol=market.symbol,
         side="buy" if _SIGNS[row["side"]] > 0 else "sell",
         quantity=wire.positive(row["execQty"]),

@@ -140,12 +140,12 @@ class Hyperliquid(Exchange):
         state = self._info("clearinghouseState", user=self._user)
         summary, positions = state["marginSummary"], {}
         cash = to_decimal(summary["accountValue"])
-        for row in wire.rows(state["assetPositions"]):
-            held = row["position"]
+        rows = (row["position"] for row in wire.rows(state["assetPositions"]))
+        for coin, held in {wire.text(row["coin"]): row for row in rows}.items():
             if units := to_decimal(held["szi"]):
                 value = wire.positive(held["positionValue"])
                 cash -= value.copy_sign(units)
-                symbol = self.markets.require_named(held["coin"]).symbol
+                symbol = self.markets.require_named(coin).symbol
                 positions[symbol] = Holding(units, round(value / abs(units), PLACES))
         if not positions and wire.number(summary.get("totalNtlPos")):
             raise VenueError("Hyperliquid lists no positions for an account that it says has some")
