@@ -26,6 +26,13 @@ class ExchangeBroker(Broker):
         assert all(url.startswith(self.url) for url in venue._client.urls["api"].values())
         return venue
 
+    def require_coins(self, symbol, side, quantity):
+        """Open sales lock their coins."""
+        sales = (o for o in self.orders if (o.symbol, o.side, o.state) == (symbol, "sell", "open"))
+        free = self.positions.get(symbol, 0) - sum(o.quantity - o.filled for o in sales)
+        if self.liquid and side == "sell" and Decimal(quantity) > free:
+            raise self.no_funds()
+
     @property
     def assets(self):
         held = Counter({"USDT": self.cash})
@@ -42,6 +49,7 @@ class BinanceBroker(ExchangeBroker):
         # 4 is Processing, 5 Failure and 6 Completed.
         self.withdrawal_status = 6
         self.moves, self.archived = [], False
+        self.least_value = 5
 
     def move(self, kind, amount):
         """Move cash between the spot wallet and another: FUNDING_MAIN, or MAIN_EARN."""
@@ -94,7 +102,7 @@ class BinanceBroker(ExchangeBroker):
                 rows = [self._shown(order) for order in self.orders if order.state == "open"]
                 return [row for row in rows if fields.get("symbol") in (None, row["symbol"])]
             case "GET", "ticker/24hr":
-                now = milliseconds(datetime.now(UTC))
+                now = milliseconds(self.clock())
                 return [
                     {"symbol": s.replace("/", ""), "lastPrice": p, "closeTime": now, "bidQty": "1"}
                     for s, p in self.prices.items()
@@ -111,6 +119,11 @@ class BinanceBroker(ExchangeBroker):
                 if Decimal(fields.get("price", 0)) % Decimal(self.tick):
                     raise Refusal(400, {"code": -1013, "msg": "Filter failure: PRICE_FILTER"})
                 symbol = f"{fields['symbol'][:3]}/{fields['symbol'][3:]}"
+                price = Decimal(fields.get("price") or self.prices[symbol])
+                if price * Decimal(fields["quantity"]) < self.least_value:
+                    raise Refusal(400, {"code": -1013, "msg": "Filter failure: NOTIONAL"})
+                self.require_coins(symbol, fields["side"].lower(), fields["quantity"])
+                self._count_order()
                 order = self.place(name, symbol, fields["side"].lower(), *terms)
                 return self._shown(self.arrive(order, fields.get("timeInForce") == "IOC"))
             case "GET", "order":
@@ -159,6 +172,13 @@ class BinanceBroker(ExchangeBroker):
                 return {"enableSpotAndMarginTrading": self.may_trade, "enableWithdrawals": False}
         raise Refusal(404, "")
 
+    def _count_order(self):
+        window = ("orders", self.clock().timestamp() // 10)
+        self.weights[window] += 1
+        if self.weights[window] > 100:
+            text = "Too many new orders; current limit is 100 orders per 10 SECOND."
+            raise Refusal(429, {"code": -1015, "msg": text})
+
     def _moves(self, query, kind, name, time, status):
         rows = [
             {name: n, "type": kind, "asset": "USDT", "amount": amount, time: t, "status": status}
@@ -180,6 +200,7 @@ class BinanceBroker(ExchangeBroker):
             "filters": [
                 {"filterType": "PRICE_FILTER", "minPrice": self.tick, "tickSize": self.tick},
                 {"filterType": "LOT_SIZE", "minQty": STEP, "stepSize": STEP},
+                {"filterType": "NOTIONAL", "minNotional": self.least_value},
             ],
         }
 
@@ -250,7 +271,7 @@ class OkxBroker(ExchangeBroker):
                     for base in ("BTC", "ETH", "BNB")
                 ]
             case "market/tickers":
-                now = str(milliseconds(datetime.now(UTC)))
+                now = str(milliseconds(self.clock()))
                 return [
                     {"instType": "SPOT", "instId": s.replace("/", "-"), "last": p, "ts": now}
                     for s, p in self.prices.items()
@@ -281,6 +302,7 @@ class OkxBroker(ExchangeBroker):
                 if not re.fullmatch("[A-Za-z0-9]{1,32}", fields["clOrdId"]):
                     raise self._failed("51000", "Parameter clOrdId error")
                 terms = fields["side"], fields["sz"], fields.get("px"), None, fields
+                self.require_coins(self.symbol, fields["side"], fields["sz"])
                 order = self.place(fields["clOrdId"], self.symbol, *terms)
                 self.arrive(order, immediate=fields["ordType"] == "ioc")
                 return [{"ordId": str(order.number), "clOrdId": order.client_id, "sCode": "0"}]

@@ -349,7 +349,10 @@ class HyperliquidBroker(PerpetualBroker):
         order.reduce_only = terms["r"]
         self.arrive(order, immediate=terms["t"] == {"limit": {"tif": "Ioc"}})
         state = "filled" if order.state == "filled" else "resting"
-        return _statuses("order", {state: {"oid": order.number}})
+        is_waiting = stop and state == "resting"
+        return _statuses(
+            "order", "waitingForTrigger" if is_waiting else {state: {"oid": order.number}}
+        )
 
     def _state(self):
         values = {symbol: units * self.prices[symbol] for symbol, units in self.held.items()}

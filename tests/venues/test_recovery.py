@@ -184,3 +184,23 @@ def test_two_executors_with_their_own_journals_send_once(floor, broker, tmp_path
     assert (broker.taken, floor.reserved) == (1, {})
     assert "another executor has taken its permit" in caplog.text
     floor.assert_book_is_the_venues()
+
+
+@only("binance")
+@pytest.mark.parametrize("limit", ["/sapi/", "/order"])
+def test_binances_limits_on_its_wallet_and_on_new_orders_hold_up_no_cancel(floor, broker, limit):
+    def rationed(method, path, fields):
+        if limit in path and method == ("GET" if "sapi" in limit else "POST"):
+            code = -1003 if "sapi" in limit else -1015
+            raise Refusal(429, {"code": code, "msg": "Too many."}, {"Retry-After": 600})
+        return answer(method, path, fields)
+
+    floor.buy(1)
+    floor.run()
+    answer, broker.answer = broker.answer, rationed
+    floor.desk.wait(seconds=61)
+    floor.buy(1, id="o2")
+    floor.run()
+    floor.desk.agent.cancel("o1")
+    floor.run()
+    assert broker.orders[0].state == "cancelled"

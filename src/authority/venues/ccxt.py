@@ -13,6 +13,7 @@ from authority.venues.exchanges.connection import Connection, UnknownOrderError
 from authority.venues.exchanges.exchange import Order
 from authority.venues.listing import Listing
 from authority.venues.protocol import (
+    ZERO,
     Activity,
     Altered,
     Balances,
@@ -21,6 +22,7 @@ from authority.venues.protocol import (
     Quote,
     RejectedError,
     Ticket,
+    TooSmallError,
     Transfer,
     VenueError,
 )
@@ -60,6 +62,7 @@ class CcxtVenue:
         self._markets = self._exchange.markets
         # The exchange's ids of open orders by client id, so that a cancel takes one request.
         self._open: dict[str, str] = {}
+        self._quotes: dict[str, Quote] = {}
         self._histories: dict[Hashable, tuple[Fill, ...]] = {}
 
     def check(self, ticket: Ticket) -> None:
@@ -71,11 +74,14 @@ class CcxtVenue:
             terms = self._fitted(ticket)
             try:
                 name = self._exchange.place(terms, self._markets.require(ticket.symbol))
-            except RejectedError:
+            except RejectedError as error:
+                if self._is_worth_too_little(terms):
+                    raise TooSmallError(str(error)) from None
                 # It may be that a step has changed.
                 self._markets.doubt()
                 raise
-            self._open[ticket.client_id] = name
+            if name:
+                self._open[ticket.client_id] = name
 
     def find(self, ticket: Ticket) -> Placed | None:
         with wire.reading(self.name):
@@ -120,7 +126,9 @@ class CcxtVenue:
 
     def prices(self, symbols: Sequence[str]) -> dict[str, Quote]:
         with wire.reading(self.name):
-            return self._exchange.quotes(symbols)
+            quotes = self._exchange.quotes(symbols)
+            self._quotes |= quotes
+            return quotes
 
     def balances(self, currencies: Sequence[str], symbols: Sequence[str]) -> Balances:
         with wire.reading(self.name):
@@ -177,6 +185,13 @@ class CcxtVenue:
             terms = self._markets.require(ticket.symbol).fitted(ticket)
         self._exchange.check(terms, self._markets.require(ticket.symbol))
         return terms
+
+    def _is_worth_too_little(self, ticket: Ticket) -> bool:
+        """A perpetual can be closed however little is left."""
+        market, quote = self._markets.require(ticket.symbol), self._quotes.get(ticket.symbol)
+        if not (market.coin and quote):
+            return False
+        return ticket.quantity * max(quote.price, ticket.limit or ZERO) < market.least_value
 
     def _order(self, ticket: Ticket) -> Order | None:
         market = self._markets.get(ticket.symbol)

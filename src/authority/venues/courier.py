@@ -8,6 +8,7 @@ another executor took, which may have gone to another venue.
 from datetime import timedelta
 from decimal import Decimal
 
+from authority.core.format.commands import Closed
 from authority.core.format.values import EXIT_SUFFIX
 from authority.core.reads.views import OpenOrder
 from authority.venues.dispatch import Dispatch
@@ -22,6 +23,8 @@ IN_FLIGHT = timedelta(seconds=60)
 WATCHED = timedelta(hours=1)
 # The venue and the book round a split's quotients apart.
 _ROUNDING = Decimal("1e-6")
+# Dust is worth at most this share of equity, or in a small account this much.
+_DUST_SHARE, _DUST_VALUE = Decimal("0.01"), Decimal(10)
 
 
 class Courier:
@@ -76,9 +79,24 @@ class Courier:
                     self._journal.carry(name)
             self._journal.forget(tracked)
 
-    def close(self, order: OpenOrder, reason: str) -> None:
-        self._book.report(lambda account: account.report_closed(order.id, reason=reason))
+    def close(self, order: OpenOrder, reason: str, *, dust: bool = False) -> None:
+        if dust and self._book.is_full:
+            body = Closed(order=order.id, reason=reason, dust=True)
+            self._book.report(lambda account: account.send(body))
+        else:
+            self._book.report(lambda account: account.report_closed(order.id, reason=reason))
         log.info("%s closed: %s", order.id, reason)
+
+    def is_dust(self, order: OpenOrder, refused: Decimal) -> bool:
+        """Whether units that were too few for the venue are all of the order, and worth little.
+
+        A faulty list of markets must not take the stop from a position that matters.
+        """
+        feed, mark = self._book.feed, self._book.instruments[order.symbol].mark
+        held = (i.position * i.multiplier * (i.mark or ZERO) for i in feed.instruments)
+        most = max(sum(held, feed.cash or ZERO) * _DUST_SHARE, _DUST_VALUE)
+        is_all = refused >= (order.armed if order.is_exit else order.reserved)
+        return is_all and mark is not None and refused * mark * order.multiplier <= most
 
     def is_reserved(self, tracked: Tracked) -> bool:
         return any(map(self._book.open, (tracked.order, tracked.order + EXIT_SUFFIX)))
@@ -130,9 +148,9 @@ class Courier:
             )
         elif attempt.refusal:
             if order:
-                self.close(
-                    order, f"{'rejected' if attempt.started else 'not sent'}: {attempt.refusal}"
-                )
+                reason = f"{'rejected' if attempt.started else 'not sent'}: {attempt.refusal}"
+                is_dust = attempt.too_small and self.is_dust(order, tracked.ticket.quantity)
+                self.close(order, reason, dust=is_dust and order.closes)
             self._journal.forget(tracked)
         elif order:
             why = "it never reached the venue, and is not sent again"

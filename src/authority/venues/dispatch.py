@@ -18,7 +18,14 @@ from authority.core.reads.views import OpenOrder
 from authority.errors import DamagedLogError, UnavailableError
 from authority.venues.adoption import Adoption
 from authority.venues.journal import Attempt, Journal, Tracked, client_id
-from authority.venues.protocol import BusyError, FullVenue, RejectedError, Ticket, VenueError
+from authority.venues.protocol import (
+    BusyError,
+    FullVenue,
+    RejectedError,
+    Ticket,
+    TooSmallError,
+    VenueError,
+)
 from authority.venues.reporting import Follower, log, taken
 from mandate.numbers import plain
 
@@ -51,7 +58,7 @@ class Dispatch:
         try:
             ticket = self._first_that_fits(list(_shapes(tracked.ticket)))
         except RejectedError as error:
-            attempt.refusal = str(error)
+            attempt.refuse(error)
             return
         if not self.take(tracked, attempt):
             return
@@ -77,7 +84,7 @@ class Dispatch:
             elif tracked.key in journal.orders:
                 journal.forget(tracked)
         if attempt.refusal:
-            raise RejectedError(attempt.refusal)
+            raise (TooSmallError if attempt.too_small else RejectedError)(attempt.refusal)
 
     def replace(self, tracked: Tracked, order: OpenOrder, attempt: Attempt) -> None:
         pending = order.replacement
@@ -193,7 +200,7 @@ class Dispatch:
             self._journal.save(tracked)
             raise
         except RejectedError as error:
-            attempt.refusal = str(error)
+            attempt.refuse(error)
             self._journal.save(tracked)
             return False
         except VenueError as error:

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 
 from authority.errors import InputError, UnavailableError
 from authority.store.locks import FileLock
-from authority.venues.protocol import ZERO, Placed, Ticket, total
+from authority.venues.protocol import ZERO, Placed, RejectedError, Ticket, TooSmallError, total
 from authority.venues.reporting import log
 from authority.venues.shelf import Records, shelf
 
@@ -46,8 +46,13 @@ class Attempt(BaseModel):
     ours: bool | None = None
     # Why it certainly did not happen, and will not be tried.
     refusal: str | None = None
+    # The refusal is that it was for less than the venue trades.
+    too_small: bool = False
     # The venue had no such order when the request could no longer be on its way.
     given_up: bool = False
+
+    def refuse(self, error: RejectedError) -> None:
+        self.refusal, self.too_small = str(error), isinstance(error, TooSmallError)
 
 
 class Tracked(BaseModel):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 
-from authority.venues.protocol import ZERO, RejectedError, Ticket
+from authority.venues.protocol import ZERO, RejectedError, Ticket, TooSmallError
 from mandate.numbers import plain
 
 
@@ -26,7 +26,7 @@ class Listing:
         ticket.require_listing(self.multiplier, self.currency)
         quantity = ticket.quantity // self.step * self.step
         if not quantity or quantity < self.minimum:
-            raise RejectedError(
+            raise TooSmallError(
                 f"{self.symbol} trades in steps of {plain(self.step)}, and its minimum amount is"
                 f" {plain(max(self.minimum, self.step))}"
             )

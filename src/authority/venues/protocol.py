@@ -30,6 +30,10 @@ class RejectedError(VenueError):
     """The venue will not do this, and has not done it."""
 
 
+class TooSmallError(RejectedError):
+    """The order is for less than the venue trades."""
+
+
 class ArchivedError(VenueError):
     """From `find`: the order is finished, and the venue no longer says how."""
 

@@ -46,7 +46,7 @@ class Traffic:
         self.courier = Courier(book, venue, journal, self.dispatch, self.fills)
         self.cancels = Cancels(book, venue, journal)
         self.activities = Activities(book, venue, journal, self.fills)
-        self._turns = Turns(book, journal, self._adoption, self.dispatch)
+        self._turns = Turns(book, journal, self._adoption, self.dispatch, self.courier)
         self._heeded = 0
         self._has_counted_strangers = False
 

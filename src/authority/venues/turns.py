@@ -4,11 +4,13 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import NamedTuple
 
+from authority.core.format.values import EXIT_SUFFIX
 from authority.venues.adoption import Adoption
+from authority.venues.courier import Courier
 from authority.venues.dispatch import Dispatch
 from authority.venues.journal import Carried, Journal, turn_key
 from authority.venues.needs import Need
-from authority.venues.protocol import RejectedError
+from authority.venues.protocol import RejectedError, TooSmallError
 from authority.venues.reporting import Follower, log
 
 _LONGEST_PAUSE_SECONDS = 3600
@@ -23,12 +25,18 @@ class _Tries(NamedTuple):
 
 class Turns:
     def __init__(
-        self, book: Follower, journal: Journal, adoption: Adoption, dispatch: Dispatch
+        self,
+        book: Follower,
+        journal: Journal,
+        adoption: Adoption,
+        dispatch: Dispatch,
+        courier: Courier,
     ) -> None:
         self._book = book
         self._journal = journal
         self._adoption = adoption
         self._dispatch = dispatch
+        self._courier = courier
         self._tries: dict[str, _Tries] = {}
 
     def reset(self, orders: set[str]) -> None:
@@ -54,12 +62,23 @@ class Turns:
         try:
             self._dispatch.send_own(tracked, need.shapes(tracked.ticket))
         except RejectedError as error:
+            if isinstance(error, TooSmallError) and self._is_over(need, units):
+                self._courier.close(order, f"too little is left: {error}", dust=True)
+                return True
             self._refused(need, error, is_first=not made)
         if not tracked.withdrawn:
             longest = _LONGEST_URGENT_PAUSE_SECONDS if need.is_fired else _LONGEST_PAUSE_SECONDS
             pause = timedelta(seconds=min(4 ** min(made, 6) - 1, longest))
             self._tries[need.name] = _Tries(terms, made + 1, now + pause)
         return tracked.key in self._journal.orders or need.is_fired
+
+    def _is_over(self, need: Need, units: Decimal) -> bool:
+        """An exit can still grow while its order is open."""
+        order = self._book.open(need.name)
+        if order is None or need.is_ahead or self._book.fault:
+            return False
+        may_grow = need.is_exit and self._book.open(need.name.removesuffix(EXIT_SUFFIX))
+        return not may_grow and self._courier.is_dust(order, units)
 
     def _refused(self, need: Need, error: RejectedError, *, is_first: bool) -> None:
         self._journal.carry(need.name)
@@ -68,7 +87,8 @@ class Turns:
                 log.info("%s is held by the executor: %s", need.name, error)
             return
         log.warning("%s could not be sent, and is tried again: %s", need.name, error)
-        for tracked in list(self._journal.orders.values()) if need.stopped else ():
+        is_blocked = need.stopped and not isinstance(error, TooSmallError)
+        for tracked in list(self._journal.orders.values()) if is_blocked else ():
             # Brokers refuse a sale while any order ties up the units, or could trade against it.
             is_entry = not (tracked.turn or tracked.ticket.reduce_only)
             if tracked.ticket.symbol == need.symbol and is_entry and tracked.may_be_open:

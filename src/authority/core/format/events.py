@@ -159,11 +159,11 @@ class CloseOrdered(Frozen):
 
 
 class CloseEnded(Frozen):
-    """Any `cause` but `flat` withdraws the close. `recovered`: the line is no longer passed."""
+    """Any `cause` but `flat` and `dust` withdraws it. `recovered`: the line is no longer passed."""
 
     type: Literal["close_ended"] = "close_ended"
     symbol: str
-    cause: Literal["flat", "owner", "recovered", "lifted", "impossible"]
+    cause: Literal["flat", "dust", "owner", "recovered", "lifted", "impossible"]
 
 
 # Orders

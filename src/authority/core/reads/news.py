@@ -21,6 +21,7 @@ Fields = dict[str, Any]
 _HALTS = {"entries": "only reducing orders pass", "all": "no order of an agent passes"}
 _CLOSE_ENDS = {
     "flat": "the position is flat",
+    "dust": "what is left is less than the venue trades",
     "owner": "an owner withdrew it",
     "recovered": "on fresh figures the line is not passed",
     "lifted": "its trip was lifted",

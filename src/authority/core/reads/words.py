@@ -100,9 +100,8 @@ def consequence(event: e.Event) -> str | None:
         case e.CloseOrdered():
             return f"{event.symbol} is being closed"
         case e.CloseEnded():
-            return (
-                f"the close of {event.symbol} is {'done' if event.cause == 'flat' else 'withdrawn'}"
-            )
+            outcome = "done" if event.cause in ("flat", "dust") else "withdrawn"
+            return f"the close of {event.symbol} is {outcome}"
         case e.IncidentRaised():
             return f"incident: {event.message}"
     return None

@@ -21,6 +21,8 @@ from authority.core.format.commands import (
 )
 from authority.core.format.editions import FULL_REPORTS, PROTECTING_EXITS
 from authority.core.format.events import (
+    CancelRequested,
+    CloseEnded,
     Connected,
     Event,
     ExitArmed,
@@ -141,10 +143,22 @@ def closed(state: State, body: Closed) -> Verdict:
     if body.filled is None or body.order not in state.book.orders:
         open_order(state, body.order)
     order, causes = state.book.orders[body.order], {}
+    if body.dust:
+        return accepted(*_dust(state, order, OrderClosed(order=body.order, filled=body.filled)))
     unasked = order.is_working and not order.parked and state.charter.edition >= PROTECTING_EXITS
     if unasked and order.armed and (body.filled or ZERO) < order.quantity:
         causes["exit.ended"] = f"The venue ended {order.id} unasked, so it is armed again."
     return accepted(OrderClosed(order=body.order, filled=body.filled), *incident(causes))
+
+
+def _dust(state: State, order: BookOrder, ending: OrderClosed) -> list[Event]:
+    """No later order could sell it either, so nothing is armed or permitted again."""
+    if order.is_exit:
+        return [CancelRequested(order=order.id, cause="position"), ending]
+    close = state.standing.closes.get(order.symbol)
+    if close and close.order == order.id:
+        return [ending, CloseEnded(symbol=order.symbol, cause="dust")]
+    return [ending]
 
 
 def armed(state: State, body: Armed) -> Verdict:

@@ -99,6 +99,7 @@ def _asset(listed: Json, *, option: bool) -> Asset:
         multiplier=wire.positive(listed.get("multiplier") or listed["size"] if option else 1),
         step=Decimal(1) if whole else wire.number(listed.get("min_trade_increment")) or _FINEST,
         tick=tick,
+        minimum=wire.number(listed.get("min_order_size")),
         tradable=listed.get("tradable") is not False,
     )
 

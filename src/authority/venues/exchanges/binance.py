@@ -13,7 +13,15 @@ from authority.venues.exchanges.allowance import Limit
 from authority.venues.exchanges.connection import Connection, Dialect, UnknownOrderError
 from authority.venues.exchanges.exchange import Exchange, Order, Trade, moment, windows
 from authority.venues.exchanges.markets import Market
-from authority.venues.protocol import Balances, Quote, RejectedError, Ticket, Transfer, VenueError
+from authority.venues.protocol import (
+    Balances,
+    BusyError,
+    Quote,
+    RejectedError,
+    Ticket,
+    Transfer,
+    VenueError,
+)
 from authority.venues.wire import Json
 from mandate.numbers import plain, to_decimal
 
@@ -35,6 +43,7 @@ class Binance(Exchange):
         markets="spot",
         limit=Limit(6000, 60, shared=True, header="X-MBX-USED-WEIGHT-1M"),
         bans=True,
+        rationed=("-1015",),
         verdict="code",
         unsettled=("-1000", "-1001", "-1006", "-1007"),
         archived=("-2026",),
@@ -46,6 +55,7 @@ class Binance(Exchange):
         # The markets that may have open orders, and when all others were last seen to have none.
         self._active: set[str] = set()
         self._surveyed = float("-inf")
+        self._no_wallet = (float("-inf"), "")
 
     def check(self, ticket: Ticket, market: Market) -> None:
         if (kind := _kind(ticket)) not in market.info["orderTypes"]:
@@ -229,8 +239,15 @@ class Binance(Exchange):
         return wire.pages(page)
 
     def _wallet(self, endpoint: str, fields: Json) -> Any:
-        # Each of these has a generous limit of its own.
-        return self.connection.call(f"sapiGet{endpoint}", fields, 0)
+        """These have limits of their own, which are no reason to hold up orders and cancels."""
+        until, message = self._no_wallet
+        if time.monotonic() >= until:
+            try:
+                return self.connection.call(f"sapiGet{endpoint}", fields, 0)
+            except BusyError as error:
+                message = str(error)
+                self._no_wallet = (time.monotonic() + error.wait_seconds, message)
+        raise VenueError(message)
 
 
 def _kind(ticket: Ticket) -> str:

@@ -35,6 +35,8 @@ class Dialect:
     limit: Limit
     # Whether it bans an address that goes on asking after a 429.
     bans: bool = False
+    # Verdicts of a limit on new orders alone, which cancels need not wait out.
+    rationed: tuple[str, ...] = ()
     # The field in which an answer gives its verdict.
     verdict: str
     # Verdicts after which the request may have been carried out all the same.
@@ -111,9 +113,11 @@ class Connection:
         verdict = reply.get(dialect.verdict) if isinstance(reply, dict) else None
         if status >= 500 or str(verdict) in dialect.unsettled or "duplicate" in words.lower():
             return VenueError(message)
-        if isinstance(error, ccxt.RateLimitExceeded | ccxt.DDoSProtection):
+        is_limit = isinstance(error, ccxt.RateLimitExceeded | ccxt.DDoSProtection)
+        if is_limit or str(verdict) in dialect.rationed:
             wait = response.headers.get("Retry-After", min(dialect.limit.seconds, 5))
-            return BusyError(message, wire.wait_seconds(wait), bans=dialect.bans)
+            bans = dialect.bans and str(verdict) not in dialect.rationed
+            return BusyError(message, wire.wait_seconds(wait), bans=bans)
         if status in (404, 422):
             return wire.AbsentError(message)
         if str(verdict) in dialect.archived:

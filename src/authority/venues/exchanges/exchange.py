@@ -110,6 +110,7 @@ class Exchange(ABC):
             step=wire.positive(listed["precision"]["amount"]),
             tick=lambda _: tick,
             minimum=wire.number(listed["limits"]["amount"]["min"]),
+            least_value=wire.number(listed["limits"]["cost"]["min"]),
             tradable=listed["active"] is not False,
             info=listed["info"],
         )
@@ -123,8 +124,8 @@ class Exchange(ABC):
         return
 
     @abstractmethod
-    def place(self, ticket: Ticket, market: Market) -> str:
-        """Send an order whose terms are on the market's steps, and give the exchange's id."""
+    def place(self, ticket: Ticket, market: Market) -> str | None:
+        """Send an order whose terms are on the market's steps. Give its id, if the answer does."""
 
     @abstractmethod
     def cancel(self, order: str, market: Market) -> None: ...

@@ -72,7 +72,7 @@ class Hyperliquid(Exchange):
             tick=lambda price: max(finest, Decimal(1).scaleb(min(price.adjusted() - 4, 0))),
         )
 
-    def place(self, ticket: Ticket, market: Market) -> str:
+    def place(self, ticket: Ticket, market: Market) -> str | None:
         kind: Json = {"limit": {"tif": ticket.time_in_force.title() if ticket.limit else "Ioc"}}
         if ticket.trigger is not None:
             stop = {"isMarket": ticket.limit is None, "triggerPx": plain(ticket.trigger)}
@@ -89,6 +89,8 @@ class Hyperliquid(Exchange):
         }
         reply = self._act({"type": "order", "orders": [order], "grouping": "na"})
         (status,) = reply["response"]["data"]["statuses"]
+        if status == "waitingForTrigger":
+            return None
         return wire.text((status.get("resting") or status["filled"])["oid"])
 
     def cancel(self, order: str, market: Market) -> None:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal
 
 from authority.venues.exchanges.connection import Connection
 from authority.venues.listing import Listing
@@ -21,6 +22,8 @@ _DOUBT_SECONDS = 10
 class Market(Listing):
     # The coin that a spot market trades. A perpetual has none.
     coin: str | None
+    # What an order must be worth, or 0.
+    least_value: Decimal
     # The exchange's own description.
     info: Json
 

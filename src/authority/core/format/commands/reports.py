@@ -95,12 +95,16 @@ class Fill(_ByVenue):
 
 
 class Closed(_ByVenue):
-    """`filled` is the order's total filled quantity, as the venue has it."""
+    """`filled` is the order's total filled quantity, as the venue has it.
+
+    `dust`: what is left is less than the venue trades, so an exit or a close ends with it.
+    """
 
     kind = "closed"
     order: Reference
     filled: NotNegative | None = None
     reason: Note = ""
+    dust: Flag = since(PROTECTING_EXITS, False)
 
 
 class Replaced(_ByVenue):
