@@ -22,7 +22,7 @@ _MODULES = (
         "reports",
     ),
     *("research", "evidence", "workflows", "audit", "questions", "hindsight"),
-    *("serve", "mcp", "execute", "paper"),
+    *("serve", "mcp", "broker", "execute", "paper"),
 )
 
 

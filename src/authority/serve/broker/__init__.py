@@ -1,0 +1,1 @@
+"""Alpaca's trading API in front of one key. It keeps nothing: each answer is read from the gate."""
