@@ -5,6 +5,7 @@ from typing import Literal
 
 from authority.audit.replay import Replay, Step
 from authority.audit.summaries import summary
+from authority.core.book import contents
 from authority.core.book.orders import BookOrder
 from authority.core.consequences import as_of
 from authority.core.controls.rulebook import Lane, Rulebook, figures
@@ -101,16 +102,8 @@ def explain(replay: Replay, order_id: str) -> Explanation:
     history: list[Happening] = []
 
     def note(state: State, step: Step) -> None:
-        entry, body = step.entry, step.command.body
-        named = body.id if type(body) is c.Order else getattr(body, "order", None)
-        if body is None and entry.id == c.order_command_id(order_id):
-            named = order_id
-        if named in names or any(getattr(event, "order", None) in names for event in entry.events):
-            with localcontext(ARITHMETIC):
-                grounds = _grounds(as_of(state, entry.time, entry.clock), step)
-            facts = entry.model_dump(include={"time", "by", "kind", "outcome", "violations", "fit"})
-            place = {"entry": entry.position, "hash": step.line.hash}
-            history.append(Happening(**facts, **place, summary=summary(step), grounds=grounds))
+        if not names.isdisjoint(orders_named(step)):
+            history.append(happening(state, step))
 
     for _ in replay.steps(note):
         pass
@@ -130,6 +123,26 @@ def explain(replay: Replay, order_id: str) -> Explanation:
         average_price=average,
         history=tuple(history),
     )
+
+
+def orders_named(step: Step) -> set[str]:
+    """The orders that an entry's command or its events are about."""
+    entry, body = step.entry, step.command.body
+    named = body.id if type(body) is c.Order else getattr(body, "order", None)
+    if body is None:
+        named = contents.own_id(entry)
+    found = (named, *(getattr(event, "order", None) for event in entry.events))
+    return {name for name in found if isinstance(name, str)}
+
+
+def happening(state: State, step: Step) -> Happening:
+    """`state` is the one that the entry was decided on."""
+    entry = step.entry
+    with localcontext(ARITHMETIC):
+        grounds = _grounds(as_of(state, entry.time, entry.clock), step)
+    facts = entry.model_dump(include={"time", "by", "kind", "outcome", "violations", "fit"})
+    place = {"entry": entry.position, "hash": step.line.hash}
+    return Happening(**facts, **place, summary=summary(step), grounds=grounds)
 
 
 def _state_of(

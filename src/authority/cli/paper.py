@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from contextlib import ExitStack
 from decimal import Decimal
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,11 +10,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from authority.cli.console import console_class
 from authority.cli.execute import PAPER_INTERVAL, State, paper_venue, run, state_folder
-from authority.cli.options import on_account, open_account
+from authority.cli.options import load_key, on_account, open_account
 from authority.cli.output import Json, examples, print_json, say
 from authority.cli.owners import read_mandate
-from authority.errors import InputError
+from authority.errors import AuthorityError, InputError
 
 if TYPE_CHECKING:
     from authority.client.account import Account
@@ -49,7 +51,7 @@ def start(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Make an account unless DIR has one, print how to connect an MCP client, and run the venue."""
+    """Make an account unless DIR has one, run the venue and a console, and say how to connect."""
     from authority.client.founding import create_account
     from authority.gate.folder import SETTINGS
     from authority.venues.executor import Executor
@@ -72,9 +74,10 @@ def start(
             write_text(prices, _PRICES)
         venue = paper_venue(account, str(folder), None, prices)
         timing = {"price_interval": PAPER_INTERVAL, "statement_interval": PAPER_INTERVAL}
-        with Executor(account, venue, state, **timing) as executor:
+        with Executor(account, venue, state, **timing) as executor, ExitStack() as stack:
             executor.step()
             _introduce(folder, prices, as_json)
+            _open_console(account, folder, stack, as_json)
             if find_spec("mcp") is None:
                 say('warning: for MCP, run pip install ".[mcp]" first', "yellow", error=True)
             run(executor, "the paper venue is open", as_json)
@@ -197,6 +200,22 @@ def _venue(account: "Account", where: str, state: Path | None) -> "PaperVenue":
 
     require_venue_key(account)
     return paper_venue(account, where, state)
+
+
+def _open_console(account: "Account", folder: Path, stack: ExitStack, as_json: bool) -> None:
+    """The venue is of use without it, so whatever keeps it from starting is only a warning."""
+    try:
+        console = console_class()(account, load_key("owner", folder))
+    except AuthorityError as error:
+        say(f"warning: the console is not started: {error}", "yellow", error=True)
+        return
+    stack.enter_context(console.aside())
+    message = f"The console is at {console.url}"
+    if as_json:
+        # A line of its own: the one before goes to an MCP client, which must not get the token.
+        say(json.dumps({"url": console.url, "message": message}))
+    else:
+        say(f"{message}\nWhoever has that link can act as the owner.\n", "bold")
 
 
 def _introduce(folder: Path, prices: Path, as_json: bool) -> None:

@@ -19,6 +19,7 @@ _MODULES = (
         "owners",
         "signing",
         "inbox",
+        "console",
         "reports",
     ),
     *("research", "evidence", "workflows", "audit", "questions", "hindsight"),

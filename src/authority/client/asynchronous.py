@@ -74,6 +74,7 @@ class AsyncAccount:
     order = _awaited(Account.order)
     orders = _awaited(Account.orders)
     fills = _awaited(Account.fills)
+    latest_events = _awaited(Account.latest_events)
     quotes = _awaited(Account.quotes)
     close = _awaited(Account.close)
 

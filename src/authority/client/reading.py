@@ -81,6 +81,12 @@ class ReadCalls(Calls):
             if found or (left := deadline - time.monotonic()) <= 0:
                 return found
 
+    def latest_events(
+        self, *, before: int | None = None, limit: int = 100
+    ) -> tuple[EventView, ...]:
+        """The latest events, oldest first. Page back with `before` the first one's `entry`."""
+        return self._read(q.ReadLatestEvents, before=before, limit=limit)
+
     def _patience(self, wait: float) -> float:
         return seconds(wait)
 

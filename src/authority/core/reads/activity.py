@@ -9,11 +9,11 @@ from authority.core.format import events as e
 from authority.core.format.entry import Entry
 from authority.core.reads import fates, news
 from authority.core.reads import queries as q
-from authority.core.reads.outcomes import FillView, OrderView
+from authority.core.reads.outcomes import EventView, FillView, OrderView
 from authority.core.reads.past import Past, page_of
 from mandate.numbers import ARITHMETIC
 
-QUERIES = (q.ReadOrder, q.ReadOrders, q.ReadFills, q.ReadEvents)
+QUERIES = (q.ReadOrder, q.ReadOrders, q.ReadFills, q.ReadEvents, q.ReadLatestEvents)
 
 
 def answer(past: Past, query: q.Query[Any]) -> object:
@@ -27,10 +27,16 @@ def answer(past: Past, query: q.Query[Any]) -> object:
             case q.ReadFills():
                 return _fills(past, query)
             case q.ReadEvents():
-                entries = map(past.entry, past.positions(news.headings(past), query.after, None))
-                told = (list(news.events_of(past, entry)) for entry in entries)
-                return page_of(told, query.limit, newest_first=False)
+                return _events(past, query.after, None, query.limit)
+            case q.ReadLatestEvents():
+                return _events(past, None, query.before, query.limit)
     raise AssertionError(f"no answer to {query.kind} comes from the log")
+
+
+def _events(past: Past, after: int | None, before: int | None, limit: int) -> tuple[EventView, ...]:
+    entries = map(past.entry, past.positions(news.headings(past), after, before))
+    told = (list(news.events_of(past, entry)) for entry in entries)
+    return page_of(told, limit, newest_first=after is None)
 
 
 def _orders(past: Past, query: q.ReadOrders) -> tuple[OrderView, ...]:

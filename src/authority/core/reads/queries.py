@@ -139,6 +139,14 @@ class ReadEvents(Query[tuple[EventView, ...]]):
     limit: PageLimit = 1000
 
 
+class ReadLatestEvents(Query[tuple[EventView, ...]]):
+    """The latest events `before` an entry, oldest first."""
+
+    kind = "latest_events"
+    before: Position | None = None
+    limit: PageLimit = 100
+
+
 def _share(value: object) -> object:
     if isinstance(value, str) and value.strip().endswith("%"):
         return to_decimal(value.strip()[:-1]).scaleb(-2, ARITHMETIC)
@@ -225,7 +233,7 @@ QUERIES: dict[str, type[Query[Any]]] = {
     for query in (
         *(Identity, May, ReadMatrix, ReadMandate, ReadStatus, ReadFeed, ReadIncidents, CheckOrder),
         *(ReadLifts, ReadTasks, ReadEvidence, ReadProposals),
-        *(ReadOrder, ReadOrders, ReadFills, ReadQuotes, ReadEvents, ReadPlan),
+        *(ReadOrder, ReadOrders, ReadFills, ReadQuotes, ReadEvents, ReadLatestEvents, ReadPlan),
         *(ReadEntries, ReadPermit, ReadLineage, ReadCheckpoint),
     )
 }
