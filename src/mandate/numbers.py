@@ -56,6 +56,8 @@ def to_decimal(value: object) -> Decimal:
         return Decimal(value)
     if type(value) is int and -_WHOLE_LIMIT < value < _WHOLE_LIMIT:
         return Decimal(value)
+    if type(value) in (Decimal, float) and _usual(text := str(value)) and value:
+        return Decimal(text.rstrip("0").rstrip(".") if "." in text else text)
     if isinstance(value, bool) or not isinstance(value, str | int | float | Decimal):
         raise ValueError("expected a number such as 120 or 118.50")
     too_large = f"the number is too large: use at most {WHOLE_DIGITS} digits before the point"

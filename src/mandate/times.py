@@ -87,6 +87,8 @@ def to_instant(value: object) -> datetime:
 
 def _stored_instant(value: object) -> datetime:
     """What is signed keeps to one grammar, whatever else this Python can read."""
+    if type(value) is datetime and value.tzinfo is UTC and _EARLIEST <= value < _LATEST:
+        return value
     instant = to_instant(value)
     if isinstance(value, str) and not _RFC_3339.fullmatch(value):
         raise ValueError(f"write the time {value[:40]!a} as {instant_text(instant)}")

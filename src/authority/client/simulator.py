@@ -17,7 +17,7 @@ from authority.core.charter.roster import KINDS, Charter, Member
 from authority.core.format import commands as c
 from authority.core.format.editions import LATEST
 from authority.core.format.entry import NO_HASH, Entry, Envelope, Moment
-from authority.core.format.events import Amended
+from authority.core.format.events import Amended, Marked
 from authority.core.reads import activity, answering, redaction
 from authority.core.reads.decision import Decision
 from authority.core.reads.past import Past
@@ -86,10 +86,11 @@ class Simulator(PlanCalls, ReportCalls, VetoCalls):
         # The one owner signs as often as the mandate requires.
         signers = (sender,) * (state.enforced.mandate.quorum if sender.role == "owner" else 1)
         state.head = f"{position:064x}"
-        moment = Moment(position, now, (sender.name,))
-        entry = _entry(
-            command, moment, decide.decide_in_place(state, command, signers, now, NO_INPUTS)
-        )
+        verdict = decide.decide_in_place(state, command, signers, now, NO_INPUTS)
+        if id is None and all(type(event) is Marked for event in verdict.events or [None]):
+            # Most of a backtest is prices that bring nothing about, and those need no entry.
+            return Decision(verdict.outcome, entry=position, events=verdict.events)
+        entry = _entry(command, Moment(position, now, (sender.name,)), verdict)
         if id is not None and first is None:
             state.use_id(sender.key, id, position, "-")
         if contents.note(state.archive, entry) or id is not None:
@@ -97,9 +98,9 @@ class Simulator(PlanCalls, ReportCalls, VetoCalls):
         return self._answer(entry, sender)
 
     def _sender(self, body: c.Body) -> Member:
-        if isinstance(body, c.Facts):
+        if body.kind == c.Facts.kind:
             return self._cast["data"]
-        if isinstance(body, c.Close) and body.withdraw:
+        if type(body) is c.Close and body.withdraw:
             return self._cast["owner"]
         return self._cast[_SENDERS.get(body.needs[0], "owner")]
 
@@ -111,11 +112,10 @@ class Simulator(PlanCalls, ReportCalls, VetoCalls):
 
     def _ask(self, query: Query[R]) -> R:
         state, now, reader = self._state, self.now(), self._cast["agent"]
-
         try:
             if query.needs:
                 matrix.require(state.charter, reader, query.needs, now)
-            if not isinstance(query, activity.QUERIES):
+            if type(query) not in activity.QUERIES:
                 return cast(R, answering.answer(state, reader, query, now))
         except Refusal as refusal:
             raise NotPermittedError(refusal.violation.message) from None

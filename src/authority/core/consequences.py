@@ -68,25 +68,30 @@ class _Chain:
             return [state.book.holdings[symbol] for symbol in symbols]
 
         standing, lines = state.standing, state.enforced.lines
-        follow(event for each in holdings() for event in exits.shrinking(state, each, now))
+        # Every price comes this way, so each step is skipped where it can find nothing.
+        if state.book.orders:
+            follow(event for each in holdings() for event in exits.shrinking(state, each, now))
         if standing.trips:
             follow(trips.endings(state, [x for x in causes if isinstance(x, e.SplitBooked)], now))
-        for _, close in sorted(standing.closes.items()):
+        for _, close in sorted(standing.closes.items()) if standing.closes else ():
             if close.closer in ("line", "time") and close.line is None and not self._only_findings:
                 follow(closes.withdrawal(state, close, "lifted"))
         if lines.watched or lines.order_warnings:
-            follow(trips.clearings(state, now))
+            if standing.warnings:
+                follow(trips.clearings(state, now))
             follow(trips.crossings(state, holdings(), now))
-            follow(trips.enforcement(state, holdings(), now))
-        if since or lines.flats or lines.shortest_age is not None:
+            if standing.trips:
+                follow(trips.enforcement(state, holdings(), now))
+        if lines.flats or (state.book.orders and (since or lines.shortest_age is not None)):
             follow(deadlines.overdue(state, holdings(), now, since))
         if switched and not self._only_findings:
             follow(enforcing.forbidden(state, now))
-        for symbol in sorted(standing.closes.keys() & {*symbols, *state.book.touched}):
-            follow(closes.finishing(state, standing.closes[symbol], now))
+        if standing.closes:
+            for symbol in sorted(standing.closes.keys() & {*symbols, *state.book.touched}):
+                follow(closes.finishing(state, standing.closes[symbol], now))
 
     def _follow(self, events: Iterable[e.Event]) -> None:
-        self.add(x for x in events if not self._only_findings or isinstance(x, _FINDINGS))
+        self.add((x for x in events if isinstance(x, _FINDINGS)) if self._only_findings else events)
 
 
 def with_consequences(
@@ -125,6 +130,8 @@ def in_place(state: State, moment: Moment, answer: Callable[[State], Verdict]) -
     chain.add(verdict.events)
     if follows:
         chain.follow_up(verdict.events)
+    if len(chain.events) == len(verdict.events):
+        return verdict
     return verdict._replace(events=tuple(chain.events), due=due)
 
 

@@ -1,6 +1,7 @@
 """Where a mandate's days, weeks and months begin and end."""
 
 from datetime import UTC, date, datetime, time, timedelta
+from functools import lru_cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -15,6 +16,11 @@ INSTANT = timedelta(microseconds=1)
 _DAY = timedelta(days=1)
 
 
+@lru_cache(maxsize=64)
+def _at(local: ZoneInfo, day: date, minute: int) -> datetime:
+    return (datetime.combine(day, time(), local) + timedelta(minutes=minute)).astimezone(UTC)
+
+
 class Calendar(NamedTuple):
     local: ZoneInfo
     day_start_minute: int
@@ -25,8 +31,7 @@ class Calendar(NamedTuple):
 
     def at(self, day: date, minute: int = 0) -> datetime:
         """The instant at which local clocks show this many minutes past a date's midnight."""
-        shown = datetime.combine(day, time(), self.local) + timedelta(minutes=minute)
-        return shown.astimezone(UTC)
+        return _at(self.local, day, minute)
 
     def start_of(self, day: date) -> datetime:
         return self.at(day, self.day_start_minute)

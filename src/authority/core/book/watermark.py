@@ -58,7 +58,7 @@ class Watermark(Shared):
     doubts: tuple[Doubt, ...] = ()
 
     def afresh(self, base: Decimal | None) -> "Watermark":
-        doubts = tuple(doubt._replace(level=None) for doubt in self.doubts)
+        doubts = tuple([x if x.level is None else x._replace(level=None) for x in self.doubts])
         value, stated = self.value, self.value_stated
         return Watermark(value, stated, value, stated, base, doubts=doubts)
 

@@ -7,7 +7,7 @@ executor sends a `tick` so that there is one.
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
-from authority.core.book.calendar import INSTANT, NEVER, Calendar
+from authority.core.book.calendar import INSTANT, NEVER
 from authority.core.book.holding import Holding
 from authority.core.book.orders import BookOrder
 from authority.core.controls import schedule
@@ -30,16 +30,23 @@ def next_deadline(state: State) -> datetime:
 
 def _times(state: State) -> Iterator[datetime | None]:
     standing, lines, book = state.standing, state.enforced.lines, state.book
-    calendar = Calendar.of(book.mandate)
+    calendar = state.history.calendar
     yield state.enforced.until
-    yield from (held.lapses for held in standing.held.values())
-    yield from (trip.event.until for trip in standing.trips.values())
-    yield from (track.end for name, track in standing.tracks.items() if name[0].isdigit())
-    yield from (schedule.expiry(control, calendar) for control in lines.expiries)
-    yield from (schedule.next_flat_time(control, calendar, state.time) for control in lines.flats)
+    for held in standing.held.values():
+        yield held.lapses
+    for trip in standing.trips.values():
+        yield trip.event.until
+    for name, track in standing.tracks.items():
+        if name[0].isdigit():
+            yield track.end
+    for expiry in lines.expiries:
+        yield schedule.expiry(expiry, calendar)
+    for flat in lines.flats:
+        yield schedule.next_flat_time(flat, calendar, state.time)
     working = [order for order in book.orders.values() if order.is_working]
-    yield from (order.day_end for order in working)
-    if any(order.is_entry and not order.by_owner for order in working):
+    for order in working:
+        yield order.day_end
+    if working and any(order.is_entry and not order.by_owner for order in working):
         yield _silence_ends(state)
     watching = watches(state) if lines.ages else {}
     for limit in lines.ages:

@@ -108,8 +108,8 @@ def _order_gauges(
     state: State, holdings: list[Holding], now: datetime
 ) -> Iterator[tuple[Rule, str, Trial]]:
     """Each crossed part of a line that an order moves and that only warns."""
-    seen = set()
-    for rule in rules_of(state.enforced.lines.order_warnings, readings_of(state)):
+    seen, warnings = set(), state.enforced.lines.order_warnings
+    for rule in rules_of(warnings, readings_of(state)) if warnings else ():
         if rule.gauge is None or (rule.needs_equity and state.book.equity is None):
             continue
         assert isinstance(rule.control, Limit)
