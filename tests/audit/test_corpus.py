@@ -14,7 +14,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from authority import Envelope, Key, Order, connect
-from authority.audit import restore, verify
+from authority.audit import export, restore, verify
 from authority.core.format.records import Sorting
 from authority.core.reads.queries import ReadStatus
 from authority.gate import inputs
@@ -43,6 +43,10 @@ def key(number):
 
 def keys(account):
     return {key(number).public: key(number) for number in range(account["keys"])}
+
+
+def last_key(account):
+    return json.loads(account["log"][-1])["keyid"]
 
 
 def exported(account, folder):
@@ -123,12 +127,35 @@ def test_the_same_commands_get_the_same_answers_and_lines(name, tmp_path, monkey
 def test_the_log_restores_and_opens(name, tmp_path):
     account = ACCOUNTS[name]
     known = keys(account)
-    gate_key = known[json.loads(account["log"][-1])["keyid"]]
+    gate_key = known[last_key(account)]
     assert restore(exported(account, tmp_path), tmp_path / "desk", gate_key=gate_key)
     now = datetime.fromisoformat(account["calls"][-1]["clock"])
     with connect(tmp_path / "desk", known[account["status"]["by"]], clock=lambda: now) as owner:
         assert_ends_as_recorded(owner.status(), account)
         assert owner.halt().entry == len(account["log"]) + 1
+
+
+@pytest.mark.parametrize("name", list(ACCOUNTS)[::4])
+def test_an_upgrade_keeps_the_book_and_the_log_still_verifies(name, tmp_path):
+    account = ACCOUNTS[name]
+    known, folder = keys(account), tmp_path / "desk"
+    restore(exported(account, tmp_path), folder, gate_key=known[last_key(account)])
+    now = datetime.fromisoformat(json.loads(account["log"][-1])["entry"]["time"])
+    with connect(folder, known[account["status"]["by"]], clock=lambda: now) as reader:
+        owners = [known[x.key] for x in reader.matrix().principals if x.role == "owner"]
+        before = reader.status()
+        decision = reader.acting_as(owners[0]).upgrade(cosigners=owners[1:])
+        if not decision:
+            assert decision.rules == ["conflict"] and "Amend the mandate first" in str(decision)
+            return
+        after = reader.status()
+        assert (after.rules, after.cash, after.halt) == (2, before.cash, before.halt)
+        assert {x.line for x in after.trips} >= {x.line for x in before.trips}
+        held = [{x.symbol: x.quantity for x in each.positions} for each in (before, after)]
+        assert held[0] == held[1]
+        assert all(stop.quantity <= abs(held[1][stop.symbol]) for stop in after.stops)
+        export(reader, tmp_path / "after.jsonl")
+    assert verify(tmp_path / "after.jsonl", account=account["id"])
 
 
 def test_the_stored_accounts_open_beside_their_old_snapshots(tmp_path, caplog):

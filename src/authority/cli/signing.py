@@ -67,7 +67,7 @@ def show(command: "Command", body: "Body", as_file: bool, *, signing: bool = Fal
     from authority.core.format.commands import Amend, Resume, Upgrade
     from authority.core.format.editions import CHANGES
     from mandate import check_mandate
-    from mandate.numbers import grouped
+    from mandate.numbers import money
     from mandate.times import instant_text
 
     say(f"{command.kind} on account {command.account}", "bold")
@@ -100,7 +100,7 @@ def show(command: "Command", body: "Body", as_file: bool, *, signing: bool = Fal
         more = (
             ""
             if lift.allows is None
-            else f", which allows a further loss of {grouped(lift.allows)}"
+            else f", which allows a further loss of {money(lift.allows, lift.currency)}"
         )
         say(f"  It lifts {what}{more}.", "yellow")
     for edition in range(2, body.rules + 1) if isinstance(body, Upgrade) else ():

@@ -121,7 +121,10 @@ def find_key(key: str | os.PathLike[str], folder: Path | None) -> Path:
         if os.path.isfile(path):
             return path
     also = f", here or in {folder / KEYS}" if folder else ""
-    raise InputError(f"there is no key file {os.fspath(key)}{also}: give its path")
+    fix = "give its path"
+    if key in ("data", "guardian"):
+        fix += f", or make one with `authority key new` and have the owners enroll it as {key}"
+    raise InputError(f"there is no key file {os.fspath(key)}{also}: {fix}")
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from datetime import datetime
 from typing import Generic, TypeVar
 
 from authority.client.protocol import Fault, Rejection
+from authority.core.format.editions import LATEST
 from authority.errors import AuthorityError, DamagedLogError, LaterEditionError, UnavailableError
 from authority.gate.gate import Clock, Gate
 from authority.serve.catalog import Catalog
@@ -169,7 +170,11 @@ class Hosting:
         return hosted
 
     def _load(self, account: str) -> Hosted:
-        return Hosted(*self.catalog.open(account, self._seen.get(account)), self._clock)
+        hosted = Hosted(*self.catalog.open(account, self._seen.get(account)), self._clock)
+        if hosted.charter.edition < LATEST and account not in self._seen:
+            fields = {"account": account, "rules": hosted.charter.edition}
+            _logger.warning("an upgrade waits: run `authority upgrade`", extra={"fields": fields})
+        return hosted
 
     def _evict(self) -> None:
         while len(self._open) > self._capacity:

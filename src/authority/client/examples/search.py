@@ -27,7 +27,8 @@ from mandate.diff import Change, Diff, diff_mandates
 from mandate.numbers import ARITHMETIC, money, plain
 
 _RANKS = {"refused": 0, "held": 1, "accepted": 2}
-_USUAL = ("NVDA", "AAPL", "SPY")
+# The last is for a mandate that names all the others.
+_USUAL = ("NVDA", "AAPL", "SPY", "XYZ")
 _HUGE = Decimal(10**9)
 _MOST_EXAMPLES = 20
 _CALENDAR_RULES = frozenset({"hours", "closed", "require.flat", "expired"})
@@ -60,7 +61,10 @@ class _Search:
             for x in (*old.uniform, *new.uniform)
             if isinstance(x, c.Limit) and x.bound.unit == "money"
         ]
-        self.equity = Decimal(10) ** max(5, max(sums, default=ONE).adjusted() + 1)
+        # With too much equity only the bounds in money bind, and with too little only the others.
+        ample = Decimal(10) ** max(5, max(sums, default=ONE).adjusted() + 1)
+        self._equities = list(dict.fromkeys((ample, ample / 10, ample / 100, ample / 1000)))
+        self.equity = ample
         self._sizes = [x.amount for x in new.uniform if isinstance(x, c.RequireApproval)] + [
             x.bound.value
             for x in new.uniform
@@ -74,14 +78,26 @@ class _Search:
             old = next((x for x in self.old.uniform if isinstance(x, c.DenySymbols)), None)
         if old is None:
             return None
-        symbols = self._symbols(old)
+        for equity in self._equities if "equity" in old.reads() else self._equities[:1]:
+            self.equity = equity
+            if found := self._example(old, new):
+                return found
+        return None
+
+    def _example(self, old: c.Uniform, new: c.Uniform | None) -> str | None:
+        """An order that nothing else stops shows best what a change allows."""
+        symbols, second_best = self._symbols(old), list[str]()
         for number, symbol in enumerate(symbols[:4]):
             first = [symbol, *symbols[:number], *symbols[number + 1 :]]
             if (when := self._time(old, symbol)) is None:
                 continue
             for situation in situations(old, new, first, self.old, self.equity):
-                if found := self._try(old, with_time(situation, when[1]), first, when[0]):
-                    return found
+                for alone, words in self._try(old, with_time(situation, when[1]), first, when[0]):
+                    if alone:
+                        return words
+                    second_best.append(words)
+            if second_best:
+                return second_best[0]
         return None
 
     def _symbols(self, control: c.Uniform) -> list[str]:
@@ -123,7 +139,8 @@ class _Search:
 
     def _try(
         self, control: c.Uniform, situation: Situation, symbols: list[str], now: datetime
-    ) -> str | None:
+    ) -> Iterator[tuple[bool, str]]:
+        """Each example, and whether this control alone stops its order."""
         old, new = (self._state(m, situation, symbols, now) for m in (self.old, self.new))
         for order in self._orders(new, symbols[0], situation.mark, now):
             before, after = (decide.check(state, AGENT, order, now) for state in (old, new))
@@ -136,10 +153,11 @@ class _Search:
                 at = money(price, currency) if order.limit else "the market"
                 parts = (f"{head}{order.symbol} at {at} ({money(value, currency)})", exits.strip())
                 of_equity = "equity" in control.reads() and control.text("").count("%")
+                of_equity = of_equity or getattr(control, "title", "") == "floor cash"
                 start = f"starting from {money(self.equity, currency)}" if of_equity else ""
                 said = ", ".join(filter(None, (*parts, start, situation.words)))
-                return f"{said}: {before.outcome} now, {after.outcome} after"
-        return None
+                alone = len(before.violations) == 1
+                yield alone, f"{said}: {before.outcome} now, {after.outcome} after"
 
     def _orders(self, new: State, symbol: str, mark: Decimal, now: datetime) -> Iterator[Order]:
         """The largest round order that the new mandate takes, and smaller ones, on many terms."""
@@ -165,7 +183,9 @@ class _Search:
             fit = decide.check(new, AGENT, huge, now).fit or ZERO
             # What is held has no fit, and nor has what is too small.
             bounds = (value / price for value in self._sizes)
-            for quantity in dict.fromkeys((_round(fit, 2), _round(fit, 3), fit, *bounds, step)):
+            smaller = (_round(fit / part, 1) // step * step for part in (2, 10))
+            sizes = (_round(fit, 2), _round(fit, 3), fit, *bounds, *smaller, step)
+            for quantity in dict.fromkeys(sizes):
                 if quantity > ZERO:
                     yield huge.model_copy(update={"quantity": Decimal(plain(round(quantity, 8)))})
 

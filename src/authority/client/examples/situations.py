@@ -103,6 +103,10 @@ def _at_the_bound(
         words = f"after a {word} of {money(fall, currency)}"
         yield Situation(words, _round_trip(first, units, mark))
         yield Situation(words, (Trade(first, "buy", units),), mark)
+        # By then a wait after a loss is over, and so is the trip of a shorter window.
+        for later in (timedelta(hours=1), timedelta(days=1)):
+            ago = f"{words}, {duration_text(later // timedelta(seconds=1))} earlier"
+            yield Situation(ago, _round_trip(first, units, mark), later=later)
     elif bound > ZERO:
         units = bound if limit.bound.unit == "units" else bound / lot
         for symbol in symbols[:2]:

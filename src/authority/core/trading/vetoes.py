@@ -129,7 +129,9 @@ def lifts(state: State, only: str | int | None, now: datetime) -> list[c.Lift]:
         if only in (None, trip.line):
             allows = _allowance(watching[trip.line], trip.part)
             allows = allows and Decimal(plain(allows.quantize(CENT)))
-            found.append(c.Lift(what=trip.control, line=trip.line, part=trip.part, allows=allows))
+            lift = c.Lift(what=trip.control, line=trip.line, part=trip.part, allows=allows)
+            currency = "" if allows is None else state.book.mandate.currency
+            found.append(lift.model_copy(update={"currency": currency}))
     return found
 
 

@@ -94,13 +94,14 @@ class Halt(_ByOwner):
 
 class Lift(Frozen):
     """One thing that a resume lifts: the halt, or the trip of a `line`, perhaps in one `part` of
-    its scope. `allows` is the further loss, in money, before that line would trip again.
+    its scope. `allows` is the further loss, in `currency`, before that line trips again.
     """
 
     what: Note
     line: Count | None = None
     part: Note = ""
     allows: Figure | None = None
+    currency: Annotated[str, StringConstraints(max_length=12)] = ""
 
 
 class Resume(_ByOwner):
