@@ -10,7 +10,7 @@ from decimal import Decimal
 
 from authority.core.reads.views import Gauge, MandateView, Status
 from mandate.compiled import Mandate
-from mandate.controls.parts import clock_text
+from mandate.controls.parts import clock_text, duration_text
 from mandate.numbers import grouped, money
 from mandate.times import instant_text
 
@@ -62,7 +62,9 @@ def _use(gauge: Gauge, currency: str, known: Set[str]) -> str:
     def figure(value: Decimal) -> str:
         if gauge.unit == "money":
             return money(value, currency)
-        return grouped(value) + {"percent": "%", "seconds": "s"}.get(gauge.unit, "")
+        if gauge.unit == "seconds":
+            return duration_text(int(value))
+        return grouped(value) + ("%" if gauge.unit == "percent" else "")
 
     facts = []
     if gauge.used is not None and gauge.headroom is not None:

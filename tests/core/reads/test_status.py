@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.desk import buy, sell
+from tests.desk import Desk, buy, sell
 
 MANDATE = """\
 ceiling account 50% of equity
@@ -119,3 +119,11 @@ def test_a_refusal_does_not_quote_a_mandate_that_its_reader_may_not_observe(make
     desk = make_desk("ceiling account $8,000\ndeny SECRET, GME\nagent may not observe mandate")
     decision = desk.agent.check(buy(1, "GME", 1))
     assert (decision.rules, "SECRET" in repr(decision)) == (["deny.symbol"], False)
+
+
+def test_a_line_for_each_sector_has_all_its_room_and_a_floor_closes_nothing(tmp_path):
+    lines = "ceiling exposure $900 for each sector\nfloor exposure $500 for NVDA"
+    desk = Desk(tmp_path, f"ceiling account $8,000\n{lines}")
+    _, sectors, floor = desk.agent.status().controls
+    assert (sectors.used, sectors.headroom) == (0, 900)
+    assert (floor.headroom, floor.closed) == (0, False)

@@ -61,8 +61,13 @@ def _gauge(state: State, control: Uniform, rules: list[Rule], now: datetime) -> 
         return bare
     rule, trial = min(trials, key=lambda pair: _room(*pair))
     used, bound = figures(rule, trial)
+    if used is None and rule.gauge == "instrument" and not trial.holding.symbol:
+        # Nothing is known to be in any part of its scope, so each part has all of its room.
+        used = ZERO
     applies = rule.holds is None or rule.holds(trial)
     past = rule.breaks(trial) if rule.breaks else _room(rule, trial) < ZERO
+    # A floor on holdings refuses sales, and closes nothing to an entry order.
+    refuses = refuses and not (rule.floor and rule.side == "sell")
     return bare.model_copy(
         update={
             "unit": rule.unit,
