@@ -129,3 +129,25 @@ def test_open_orders_count_and_exits_do_not(make):
     desk.agent.submit(buy(5, "MSFT", 60, id="b"))
     plan = desk.agent.plan(WEIGHTS)
     assert plan and ([x.quantity for x in plan.orders], plan.awaits) == ([6, 40, 80], ("s",))
+
+
+@pytest.mark.parametrize("rules", [1, 2])
+def test_a_retry_learns_that_a_purchase_was_rejected_and_a_new_plan_mends_it(make, rules):
+    desk, weights = make(rules=rules), {"AAPL": 0.5, "NVDA": 0.4, "MSFT": 0.07}
+    plan = desk.agent.plan(weights)
+    assert desk.agent.rebalance(plan)
+    desk.venue.report_closed("rebalance:MSFT:1", reason="rejected: halted at the exchange")
+    again = desk.agent.rebalance(plan)
+    assert not again and again.stopped == "rebalance:MSFT:1"
+    assert "is rejected. rejected: halted at the exchange" in again.reason
+    assert desk.agent.rebalance(weights)
+    fill_all(desk)
+    assert positions(desk)["MSFT"] == 10
+
+
+def test_a_retry_learns_that_a_held_sale_was_approved(make):
+    desk = make("agent may not execute orders")
+    plan = desk.agent.plan({"AAPL": 0.5})
+    assert not desk.agent.submit(plan.orders[0])
+    assert desk.owner.approve(desk.owner.status().held[0])
+    assert desk.agent.submit(plan.orders[0]).status == "open"

@@ -110,6 +110,8 @@ def print_decision(decision: "Decision") -> None:
             say(f"  {words}")
     if decision.fit is not None:
         say(f"  fit: {plain(decision.fit)}", "bold")
+    if decision.status:
+        say(f"  now {decision.status}. {decision.reason}".rstrip(), "bold")
 
 
 def finish(decision: "Decision", as_json: bool) -> NoReturn:

@@ -4,9 +4,10 @@ import time
 
 from authority.client.calls import Calls
 from authority.core.charter.matrix import Permission
+from authority.core.format.values import OrderStatus
 from authority.core.reads import queries as q
 from authority.core.reads import views
-from authority.core.reads.outcomes import EventView, FillView, OrderStatus, OrderView, Quote
+from authority.core.reads.outcomes import EventView, FillView, OrderView, Quote
 from authority.errors import InputError
 from mandate.roles import Subject, Verb
 

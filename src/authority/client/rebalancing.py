@@ -72,7 +72,7 @@ def _carry_out(account: PlanCalls, given: Plan | Weights, wait: float) -> Rebala
     sent: list[Decision] = []
     for number, order in enumerate(sales):
         sent.append(account.submit(order))
-        if not sent[-1]:
+        if not _stands(sent[-1]):
             left = plan.orders[number:]
             return Rebalance(plan, tuple(sent), left, order.id, _why(order, sent[-1]))
     awaited = [*plan.awaits, *(order.id or "" for order in sales)]
@@ -87,7 +87,7 @@ def _carry_out(account: PlanCalls, given: Plan | Weights, wait: float) -> Rebala
     # One refusal is no reason to leave the other instruments' money in cash.
     answers = [(order, account.submit(order)) for order in rest]
     sent += [decision for _, decision in answers]
-    failed = [(order, decision) for order, decision in answers if not decision]
+    failed = [(order, decision) for order, decision in answers if not _stands(decision)]
     if not failed:
         return Rebalance(plan, tuple(sent))
     left = tuple(order for order, _ in failed)
@@ -115,6 +115,11 @@ def _priced_plan(account: PlanCalls, weights: Weights, wait: float) -> Plan:
     probes = [Order(side="buy", quantity=Decimal(1), symbol=symbol) for symbol in plan.unpriced]
     await_prices(account, [*probes, *plan.orders], wait)
     return account.plan(weights)
+
+
+def _stands(decision: Decision) -> bool:
+    """On a retry the first answer is old: an owner or the venue may have spoken since."""
+    return decision.status in ("open", "filled") if decision.status else bool(decision)
 
 
 def _is_sent(account: TradingCalls, order: Order) -> bool:
@@ -158,4 +163,7 @@ def _await_spent_exits(account: TradingCalls, deadline: float) -> None:
 def _why(order: Order, decision: Decision) -> str:
     if decision.rules == ["duplicate"]:
         return f"Another rebalance has traded {order.symbol} since this plan. Plan again."
+    if decision.status not in (None, "held"):
+        what = f"{order.side} {order.quantity:f} {order.symbol} ({order.id}) is {decision.status}."
+        return " ".join(filter(None, (what, decision.reason, "Plan again.")))
     return obstacle(order, decision) + " Plan again." * decision.replayed

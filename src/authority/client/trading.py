@@ -1,13 +1,15 @@
 """The calls that trade."""
 
+import dataclasses
 import secrets
 from abc import abstractmethod
+from contextlib import suppress
 
 from authority.client.calls import Numeric, make
 from authority.client.reading import ReadCalls
 from authority.core.format import commands as c
 from authority.core.reads.decision import Decision
-from authority.errors import UnavailableError
+from authority.errors import AuthorityError, UnavailableError
 
 
 class TradingCalls(ReadCalls):
@@ -31,10 +33,16 @@ class TradingCalls(ReadCalls):
         if order.id is None:
             order = order.model_copy(update={"id": order_id})
         try:
-            return self.send(order, id=c.order_command_id(order_id))
+            decision = self.send(order, id=c.order_command_id(order_id))
         except UnavailableError as error:
             error.order = order_id
             raise
+        if decision.replayed and decision.outcome != "refused":
+            # The first answer stands even where this key, or an older gate, has no such read.
+            with suppress(AuthorityError):
+                view = self.order(order_id)
+                return dataclasses.replace(decision, status=view.status, reason=view.reason)
+        return decision
 
     def replace(
         self, order: str, *, quantity: Numeric | None = None, limit: Numeric | None = None

@@ -1,10 +1,10 @@
 """The answer that a sender gets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 
 from authority.core.format.events import Event, ProposalMade, Read, Violation
-from authority.core.format.values import Outcome
+from authority.core.format.values import OrderStatus, Outcome
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,7 +14,8 @@ class Decision:
     `fit` is the largest smaller quantity that would pass. `id` is the order, task, proposal or
     summary concerned. `entry` is the position in the log, None if nothing was written. A
     `replayed` answer is the one given when the same command first came; nothing happened again.
-    `quantity` is that of the order, where it was admitted or was given in money.
+    `quantity` is that of the order, where it was admitted or was given in money. A replay from
+    `submit` also has the order's present `status`, and the `reason` for it.
     """
 
     outcome: Outcome
@@ -26,6 +27,8 @@ class Decision:
     events: tuple[Event, ...] = ()
     warnings: tuple[str, ...] = ()
     quantity: Decimal | None = None
+    status: OrderStatus | None = field(default=None, compare=False)
+    reason: str = field(default="", compare=False)
 
     def __bool__(self) -> bool:
         return self.outcome == "accepted"
@@ -53,4 +56,6 @@ class Decision:
         lines += [f"  {violation.rule}: {violation.message}" for violation in self.violations]
         if self.fit is not None:
             lines.append(f"  fit: {self.fit:f}")
+        if self.status:
+            lines.append(f"  now {self.status}. {self.reason}".rstrip())
         return "\n".join(lines)

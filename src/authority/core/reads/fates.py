@@ -9,8 +9,8 @@ from authority.core.book.orders import ZERO, BookOrder, rounded
 from authority.core.format import commands as c
 from authority.core.format import events as e
 from authority.core.format.entry import Entry
-from authority.core.format.values import EXIT_SUFFIX
-from authority.core.reads.outcomes import OrderStatus, OrderView
+from authority.core.format.values import EXIT_SUFFIX, OrderStatus
+from authority.core.reads.outcomes import OrderView
 from authority.core.reads.past import Past
 from authority.core.reads.status import tidy
 from authority.core.reads.views import PendingReplacement

@@ -1,16 +1,12 @@
 """What the reads of an account's activity return: orders, fills, quotes, events and plans."""
 
-from typing import Literal
-
 from authority.core.format.commands import Order
-from authority.core.format.values import Side, TimeInForce
+from authority.core.format.values import OrderStatus, Side, TimeInForce
 from authority.core.reads.decision import Decision
 from authority.core.reads.views import PendingReplacement
 from mandate.controls import Frozen
 from mandate.numbers import Figure
 from mandate.times import Instant
-
-OrderStatus = Literal["held", "open", "filled", "cancelled", "rejected", "expired", "refused"]
 
 
 class OrderView(Frozen):

@@ -8,10 +8,10 @@ from authority.core.charter.matrix import Permission
 from authority.core.format.commands import Lift, Order
 from authority.core.format.commands.reports import BySymbol
 from authority.core.format.entry import Envelope
-from authority.core.format.values import Id, Label, Name, Reference
+from authority.core.format.values import Id, Label, Name, OrderStatus, Reference
 from authority.core.reads import views
 from authority.core.reads.decision import Decision
-from authority.core.reads.outcomes import EventView, FillView, OrderStatus, OrderView, Plan, Quote
+from authority.core.reads.outcomes import EventView, FillView, OrderView, Plan, Quote
 from authority.core.research.proposals import Filed
 from mandate.controls import Frozen
 from mandate.numbers import ARITHMETIC, Number, to_decimal

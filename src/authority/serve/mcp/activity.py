@@ -7,9 +7,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from authority.core.format.values import Reference
+from authority.core.format.values import OrderStatus, Reference
 from authority.core.reads import words
-from authority.core.reads.outcomes import EventView, OrderStatus, OrderView
+from authority.core.reads.outcomes import EventView, OrderView
 from authority.research.blocks import Block, block
 from authority.serve.mcp.arguments import Arguments
 from authority.serve.mcp.tool import Caller, Reply, Tool, sees_book
