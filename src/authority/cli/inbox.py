@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 ProposalId = Annotated[str, typer.Argument(metavar="PROPOSAL", help="Such as proposal:5.1.")]
+Seen = Annotated[str, typer.Option("--hash", help="The start of the hash that `held` showed you.")]
 _WATCH_SECONDS = 1
 
 
@@ -81,27 +82,48 @@ def _watch(account: "Account", as_json: bool) -> None:
 )
 @on_account("owner")
 def approve(
-    account: "Account",
-    order: OrderId,
-    seen: Annotated[
-        str, typer.Option("--hash", help="The start of the hash that `held` showed you.")
-    ] = "",
-    yes: Yes = False,
-    as_json: Json = False,
+    account: "Account", order: OrderId, seen: Seen = "", yes: Yes = False, as_json: Json = False
 ) -> None:
     """Approve a held order. It is checked again in full."""
     from authority.core.format.commands import Approve
+
+    terms = _confirmed_hash(account, order, seen, "Approve it?", yes, as_json)
+    finish(account.send(Approve(order=order, hash=terms)), as_json)
+
+
+@app.command(
+    rich_help_panel=PANEL, epilog=examples('authority reject desk big --reason "Too large"')
+)
+@on_account("owner")
+def reject(
+    account: "Account",
+    order: OrderId,
+    reason: Annotated[str, typer.Option(help="Why; the agent is told.")] = "",
+    seen: Seen = "",
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Turn down a held order, so that its sender need not wait for it to lapse."""
+    from authority.core.format.commands import Reject
+
+    terms = _confirmed_hash(account, order, seen, "Reject it?", yes, as_json)
+    finish(account.send(Reject(order=order, hash=terms, reason=reason)), as_json)
+
+
+def _confirmed_hash(
+    account: "Account", order: str, seen: str, question: str, yes: bool, as_json: bool
+) -> str:
     from authority.core.format.entry import NO_HASH
 
     status = account.status()
     shown = next((each for each in status.held if each.id == order), None)
     if shown is None or not shown.hash.startswith(seen.lower()):
         # The gate says why, and logs the attempt.
-        finish(account.send(Approve(order=order, hash=NO_HASH)), as_json)
+        return NO_HASH
     if not as_json:
         print_held([shown], status.currency)
-    confirm("Approve it?", yes or as_json)
-    finish(account.approve(shown), as_json)
+    confirm(question, yes or as_json)
+    return shown.hash
 
 
 @app.command(rich_help_panel=PANEL, epilog=examples("authority proposals desk"))

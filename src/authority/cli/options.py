@@ -31,7 +31,7 @@ KeyFile = Annotated[
         "--key",
         "-k",
         envvar="AUTHORITY_KEY",
-        help="The key file to sign with, or its name in the folder's keys/.",
+        help="A key file, its name in the folder's keys/, or the .pub of a key in an SSH agent.",
         rich_help_panel=_PANEL,
     ),
 ]

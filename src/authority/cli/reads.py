@@ -45,7 +45,7 @@ def mandate(
 @app.command(rich_help_panel=_PANEL, epilog=examples("authority matrix desk"))
 @on_account("agent")
 def matrix(account: "Account", as_json: Json = False) -> None:
-    """Show who may observe, propose, amend, execute and report."""
+    """Show who may observe, propose, amend, execute, report and veto."""
     (print_json if as_json else views.print_matrix)(account.matrix())
 
 
@@ -58,7 +58,7 @@ def matrix(account: "Account", as_json: Json = False) -> None:
 @on_account("agent")
 def may(
     account: "Account",
-    verb: Annotated[str, typer.Argument(help="observe, propose, amend, execute or report.")],
+    verb: Annotated[str, typer.Argument(help="observe, propose, amend, execute, report or veto.")],
     subject: Annotated[str, typer.Argument(help="As in the matrix: mandate, book, orders...")],
     name: Annotated[str | None, typer.Option("--as", help="Ask about this principal.")] = None,
     as_json: Json = False,

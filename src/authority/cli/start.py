@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,6 +12,9 @@ from authority.cli.options import PASSPHRASE_VARIABLE, load_key
 from authority.cli.output import Json, examples, print_json, say
 from authority.cli.owners import read_mandate
 from authority.errors import InputError
+
+if TYPE_CHECKING:
+    from authority.log.keys import Key
 
 app = typer.Typer()
 keys = typer.Typer(help="Make and show keys.", no_args_is_help=True)
@@ -30,6 +33,7 @@ Encrypt = Annotated[
         "authority init desk my.mandate --cash 20000",
         "authority init desk --template day-trader --cash 30000 --encrypt",
         "authority init desk my.mandate --owner-key ~/.ssh/id_ed25519",
+        "authority init fund fund.mandate --owner-key me.key --owner-key partner=partner.pub",
     ),
 )
 def init(
@@ -41,7 +45,11 @@ def init(
     ] = None,
     cash: Annotated[str | None, typer.Option(help="The opening balance.")] = None,
     owner_key: Annotated[
-        list[str] | None, typer.Option(metavar="FILE", help="An owner's own key; it is not copied.")
+        list[str] | None,
+        typer.Option(
+            metavar="[NAME=]FILE",
+            help="An owner's own key, which is not copied, or the .pub of one who is elsewhere.",
+        ),
     ] = None,
     encrypt: Encrypt = False,
     store: Annotated[
@@ -51,21 +59,23 @@ def init(
 ) -> None:
     """Make an account from a mandate, with keys for every role."""
     from authority.client import templates
-    from authority.client.founding import create_account, owner_names
+    from authority.client.founding import create_account
     from authority.core.charter.governance import ONE_KEY_FROM_LOCKED
 
     if (file is None) == (template is None):
         raise InputError("give either a mandate file or --template")
     text = read_mandate(file) if file else templates.template(template or "")
-    own = [load_key(path) for path in owner_key or ()]
-    owners = dict(zip(owner_names(len(own)), own, strict=True))
+    owners = _owners(owner_key or [])
+    absent = [name for name, key in owners.items() if isinstance(key, str)]
     passphrase = _new_passphrase() if encrypt else None
     with create_account(
         folder, text, cash=cash, owners=owners, passphrase=passphrase, store=store
     ) as account:
         matrix = account.matrix()
+    steps = _joining(account.id, absent, matrix.quorum)
     if as_json:
-        print_json({"account": account.id, "folder": str(folder), **dict(matrix)})
+        told = {"absent": absent, "next": steps} if absent else {}
+        print_json({"account": account.id, "folder": str(folder), **dict(matrix), **told})
         return
     say(f"Made the account {account.id} in {folder}", "green")
     names = [each.name for each in matrix.principals if each.name not in owners]
@@ -73,7 +83,50 @@ def init(
     if sum(each.role == "owner" for each in matrix.principals) <= matrix.quorum:
         say(f"warning: {ONE_KEY_FROM_LOCKED}", "yellow", error=True)
     say("Before real money, move the owners' keys off this machine.")
+    for step in steps:
+        say(step)
     say(f"Next: authority status {folder}", "dim")
+
+
+def _owners(given: list[str]) -> "dict[str, Key | str]":
+    """Each owner's key, or its public half if it cannot sign here."""
+    from authority.client.founding import owner_names
+    from authority.log.keys import NoPrivateKeyError, public_key
+
+    named: list[tuple[str, Key | str]] = []
+    for text in given:
+        found = None if os.path.isfile(text) else re.fullmatch(r"([\w.-]+)=(.+)", text)
+        name, source = (found[1], os.path.expanduser(found[2])) if found else ("", text)
+        is_key_itself = re.fullmatch(r"ssh-\S+ .+|[0-9a-fA-F]{64}", source)
+        try:
+            named.append((name, public_key(source) if is_key_itself else load_key(source)))
+        except NoPrivateKeyError:
+            named.append((name, public_key(source)))
+    # If nobody can sign here, the first name goes to a key that is made here.
+    first = all(isinstance(key, str) for _, key in named)
+    usual = owner_names(len(named) + first)[first:]
+    owners = {name or other: key for (name, key), other in zip(named, usual, strict=True)}
+    if len(owners) < len(named):
+        raise InputError("two owners have one name: give each its own, as --owner-key NAME=FILE")
+    return owners
+
+
+def _joining(account: str, absent: list[str], quorum: int) -> list[str]:
+    if not absent:
+        return []
+    reach = f"ACCOUNT --account {account} --key THEIR_KEY"
+    steps = [
+        f"Enrolled as owners, without having signed: {', '.join(absent)}. Send them the account's"
+        " id and these steps, where ACCOUNT is the URL that `authority serve` prints:",
+        f"  1. See that the owners are who they should be: authority matrix {reach}",
+        f"  2. Read the mandate before any money goes in: authority mandate {reach}",
+    ]
+    if quorum > 1:
+        steps.append(
+            f"  3. A change takes {quorum} owners. One writes it with --out FILE, each runs"
+            " `authority sign FILE --key THEIR_KEY`, and anyone runs `authority deliver`."
+        )
+    return steps
 
 
 @keys.command("new", epilog=examples("authority key new news.key"))

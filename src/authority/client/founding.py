@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 
-from authority.client.account import VALIDITY, Account
+from authority.client.account import VALIDITY, Account, PublicKey
 from authority.client.calls import Numeric
 from authority.client.link import LocalLink
 from authority.core.format.commands import Enroll, Found, Statement
@@ -16,7 +16,7 @@ from authority.errors import InputError, describe
 from authority.gate import folder as layout
 from authority.gate.gate import Clock, Gate, checked_clock, found
 from authority.log import envelopes
-from authority.log.keys import Key
+from authority.log.keys import AgentKey, Key, public_key, save_public
 from authority.store.streams import Store
 from mandate import compile_mandate
 from mandate.roles import Role
@@ -27,16 +27,17 @@ _FOUNDING_ROLES: tuple[Role, ...] = ("agent", "worker", "venue", "auditor")
 def found_account(
     store: Store,
     text: str,
-    cast: Mapping[str, tuple[Role, Key]],
+    cast: Mapping[str, tuple[Role, PublicKey]],
     gate_key: Key,
     now: datetime,
     rules: int = LATEST,
 ) -> str:
-    """Write the first entry, signed by every owner of the cast, and give the account's id."""
+    """Write the first entry, and give the account's id. Each owner who has a `Key` signs it."""
+    owners = {name: key for name, (role, key) in cast.items() if role == "owner"}
     mandate = compile_mandate(text, rules=rules)
     try:
         members = tuple(
-            Enroll(name=n, role=role, key=key.public) for n, (role, key) in cast.items()
+            Enroll(name=n, role=role, key=public_key(key)) for n, (role, key) in cast.items()
         )
         body = Found(
             gate=gate_key.public,
@@ -44,6 +45,7 @@ def found_account(
             text=text,
             mandate=mandate,
             rules=rules if rules > FIRST else None,
+            absent=tuple(name for name, key in owners.items() if not isinstance(key, Key)),
         )
     except ValueError as error:
         raise InputError(describe(error)) from None
@@ -52,8 +54,8 @@ def found_account(
         "", secrets.token_hex(12), Found.kind, now + VALIDITY, stored
     )
     envelope = Envelope(payload=payload)
-    for role, key in cast.values():
-        if role == "owner":
+    for key in owners.values():
+        if isinstance(key, Key):
             envelope = envelopes.sign(envelope, key)
     return found(store, envelope, gate_key, now)
 
@@ -67,7 +69,7 @@ def create_account(
     mandate: str,
     *,
     cash: Numeric | None = None,
-    owners: Mapping[str, Key] | None = None,
+    owners: Mapping[str, PublicKey] | None = None,
     passphrase: str | None = None,
     store: str | None = None,
     clock: Clock | None = None,
@@ -76,7 +78,8 @@ def create_account(
 
     It gets new keys in `keys/` for `agent`, `worker`, `venue` and `auditor`, and for as many owners
     as the mandate requires (`owner`, `owner2`, ...), those protected by `passphrase`. The keys of
-    `owners` are used instead, and are not stored. `cash` is the opening balance, and `store` a
+    `owners` are used instead, and are not stored. An owner who is elsewhere is given by a public
+    key; if all are, a key `owner` is made here too. `cash` is the opening balance, and `store` a
     postgresql:// URL to keep the log in.
     """
     folder = Path(folder)
@@ -87,29 +90,34 @@ def create_account(
         opening = None if cash is None else Statement.model_validate({"cash": cash})
     except ValueError as error:
         raise InputError(describe(error)) from None
-    signers = owners or {name: Key.generate() for name in owner_names(quorum)}
-    cast: dict[str, tuple[Role, Key]] = {name: ("owner", key) for name, key in signers.items()}
-    for role in _FOUNDING_ROLES:
-        if cast.setdefault(role, (role, Key.generate()))[0] != role:
-            raise InputError(f"the name {role} is that of a role: give the owner another")
+    owners = owners or {}
+    signers = [key for key in owners.values() if isinstance(key, Key)]
+    missing = () if signers else owner_names(1 if owners else quorum)
+    made = {name: Key.generate() for name in (*missing, *_FOUNDING_ROLES)}
+    if taken := sorted(made.keys() & owners.keys()):
+        raise InputError(f"the name {taken[0]} is that of a role: give the owner another")
+    cast: dict[str, tuple[Role, PublicKey]] = {name: ("owner", made[name]) for name in missing}
+    cast |= {name: ("owner", key) for name, key in owners.items()}
+    cast |= {role: (role, made[role]) for role in _FOUNDING_ROLES}
     gate_key = Key.generate()
 
     with layout.building(folder) as draft:
         gate_key.save(draft / layout.GATE_KEY)
         (draft / layout.KEYS).mkdir(0o700)
-        for name, (role, key) in cast.items():
-            if role != "owner" or not owners:
-                protected = passphrase if role == "owner" else None
-                key.save(draft / layout.KEYS / f"{name}.key", protected)
+        for name, key in made.items():
+            key.save(draft / layout.KEYS / f"{name}.key", passphrase if name in missing else None)
         log = layout.open_store(store or layout.LOG, draft, create=True)
         try:
             account = found_account(log, mandate, cast, gate_key, checked_clock(clock)())
             if opening:
                 gate = Gate(log, account, layout.keyring([gate_key]), clock=clock)
-                Account(LocalLink(gate), cast["venue"][1]).send(opening)
+                Account(LocalLink(gate), made["venue"]).send(opening)
         finally:
             log.close()
+        for name, given in owners.items():
+            if isinstance(given, AgentKey):
+                save_public(given.public, draft / layout.KEYS / f"{name}.pub")
         layout.write_settings(draft, account, store or layout.LOG)
 
     gate, log = layout.open_gate(folder, clock=clock)
-    return Account(LocalLink(gate, log.close), next(iter(signers.values())))
+    return Account(LocalLink(gate, log.close), signers[0] if signers else made["owner"])

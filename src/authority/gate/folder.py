@@ -113,10 +113,13 @@ def open_gate(
 
 
 def find_key(key: str | os.PathLike[str], folder: Path | None) -> Path:
-    """A key file by its path, or by its name in the account's folder."""
+    """A key file by its path, or by its name in the account's folder.
+
+    Where only the public half is left there, that stands for the key in an SSH agent.
+    """
     candidates = [Path(key)]
     if folder:
-        candidates += [folder / KEYS / key, folder / KEYS / f"{os.fspath(key)}.key"]
+        candidates += [folder / KEYS / f"{os.fspath(key)}{end}" for end in ("", ".key", ".pub")]
     for path in candidates:
         if os.path.isfile(path):
             return path

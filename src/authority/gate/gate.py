@@ -18,7 +18,7 @@ from authority.core import decide
 from authority.core.charter import governance, matrix
 from authority.core.charter.matrix import Permission
 from authority.core.charter.roster import KINDS, Charter, Member, edition_after
-from authority.core.format.commands import BODIES, Body, Command, Order, Upgrade
+from authority.core.format.commands import BODIES, Body, Command, Order, Resume, Upgrade
 from authority.core.format.editions import TRUE_AGES
 from authority.core.format.entry import NO_HASH, Entry, Envelope
 from authority.core.format.events import Admitted, ReplacementAdmitted, Rotated
@@ -52,6 +52,7 @@ Clock = Callable[[], datetime]
 Keyring = Callable[[str], Key]
 
 _PASSES = Decision("accepted")
+_BY_QUORUM = KINDS | {Resume.kind}
 _BUSY_SECONDS = 10
 # A store does not announce what other processes append, so who waits looks this often.
 _LOOK_SECONDS = 0.1
@@ -320,8 +321,8 @@ class Gate:
             self._ledger.take_own(line, command, key)
             self._grown.notify_all()
         decision = redaction.to_command(entry, charter.in_force(entry.time).powers[sender.role])
-        if entry.kind in KINDS and decision:
-            return replace(decision, warnings=governance.warnings(charter))
+        if entry.kind in _BY_QUORUM:
+            return replace(decision, warnings=governance.warnings(charter, entry))
         return decision
 
     def _replay(self, position: int, command: Command, sender: Member) -> Decision:

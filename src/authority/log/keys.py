@@ -11,6 +11,7 @@ from nacl.bindings import crypto_sign, crypto_sign_open
 from nacl.exceptions import BadSignatureError
 
 from authority.errors import InputError
+from authority.log import ssh_agent
 from authority.log.files import create_file
 from mandate.files import read_text
 
@@ -20,6 +21,10 @@ _MAX_FILE_BYTES = 1 << 16
 
 class PassphraseError(InputError):
     """The key file is encrypted, and the passphrase is missing or wrong."""
+
+
+class NoPrivateKeyError(InputError):
+    """The file holds a public key, and no SSH agent has its private half."""
 
 
 class Key:
@@ -38,8 +43,13 @@ class Key:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], passphrase: str | None = None) -> "Key":
-        """Read an OpenSSH or PEM key file. A passphrase is used only if the file needs one."""
+        """Read an OpenSSH or PEM key file. A passphrase is used only if the file needs one.
+
+        A public key's file gives a key that signs through the SSH agent which holds it.
+        """
         data = _read(Path(path))
+        if _is_public(data):
+            return AgentKey(public_key(Path(path)), path)
         is_ssh = b"BEGIN OPENSSH PRIVATE KEY" in data
         load = forms.load_ssh_private_key if is_ssh else forms.load_pem_private_key
         try:
@@ -74,10 +84,7 @@ class Key:
             forms.Encoding.PEM, forms.PrivateFormat.OpenSSH, protection
         )
         create_file(path, private, private=True)
-        public = self._private.public_key().public_bytes(
-            forms.Encoding.OpenSSH, forms.PublicFormat.OpenSSH
-        )
-        create_file(public_path, public + b"\n")
+        save_public(self.public, public_path)
 
     def sign(self, message: bytes) -> bytes:
         # The same signature as OpenSSL gives, in two thirds of the time.
@@ -85,6 +92,41 @@ class Key:
 
     def __repr__(self) -> str:
         return f"Key({self.public[:16]}...)"
+
+
+class AgentKey(Key):
+    """A key whose private half stays in an SSH agent. Its signatures are those of a key file."""
+
+    __slots__ = ()
+
+    def __init__(self, public: str, source: str | os.PathLike[str]) -> None:
+        self.public = public
+        try:
+            if not ssh_agent.holds(bytes.fromhex(public)):
+                raise InputError("the SSH agent does not hold it")
+        except InputError as error:
+            raise NoPrivateKeyError(
+                f"{source} holds no private key, and {error}: give the private key's file, or add"
+                " it to an agent with `ssh-add`"
+            ) from None
+
+    def save(self, path: str | os.PathLike[str], passphrase: str | None = None) -> None:
+        raise InputError("an SSH agent never gives out its keys: give the private key's file")
+
+    def sign(self, message: bytes) -> bytes:
+        signature = ssh_agent.sign(bytes.fromhex(self.public), message)
+        try:
+            verify(self.public, signature, message)
+        except InvalidSignature:
+            raise InputError(
+                "the SSH agent's answer is no Ed25519 signature by that key: use another agent"
+            ) from None
+        return signature
+
+
+def save_public(public: str, path: Path) -> None:
+    key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public))
+    create_file(path, key.public_bytes(forms.Encoding.OpenSSH, forms.PublicFormat.OpenSSH) + b"\n")
 
 
 def public_key(source: "str | os.PathLike[str] | Key") -> str:
@@ -121,6 +163,11 @@ def verify(public: str, signature: bytes, message: bytes) -> None:
         crypto_sign_open(signature + message, key)
     except BadSignatureError:
         raise InvalidSignature from None
+
+
+def _is_public(data: bytes) -> bool:
+    starts = (b"ssh-", b"ecdsa-", b"sk-", b"-----BEGIN PUBLIC KEY")
+    return data.startswith(starts) or bool(_HEX.fullmatch(data.decode()))
 
 
 def _read(path: Path) -> bytes:

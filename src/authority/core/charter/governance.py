@@ -10,7 +10,7 @@ from nacl.bindings import crypto_core_ed25519_is_valid_point
 
 from authority.core.charter import matrix
 from authority.core.charter.lines import Lines
-from authority.core.charter.roster import Charter, Member
+from authority.core.charter.roster import KINDS, Charter, Member
 from authority.core.format.commands import (
     BODIES,
     Amend,
@@ -26,10 +26,12 @@ from authority.core.format.commands import (
     Rotate,
     Upgrade,
 )
-from authority.core.format.editions import FIRST, LATEST, VETO, upgrade_first
+from authority.core.format.editions import FIRST, LATEST, OWNERS_APART, VETO, upgrade_first
+from authority.core.format.entry import Entry
 from authority.core.format.events import Amended, Enrolled, Event, Revoked, Rotated, Upgraded
 from authority.core.format.values import GATE
 from authority.core.verdict import Refusal
+from authority.core.wording import some
 from mandate.compiled import Mandate
 from mandate.roles import Power
 from mandate.times import instant_text
@@ -40,6 +42,7 @@ ONE_KEY_FROM_LOCKED = (
     " keep it apart."
 )
 
+_SHORT = "This needs the signatures of"
 _NEED_QUORUM = frozenset({Amend.kind, Resume.kind, Enroll.kind, Rotate.kind, Upgrade.kind})
 _VETOES = frozenset({Halt.kind, Approve.kind, Reject.kind, Close.kind})
 _PERMANENT_PARTS = {
@@ -78,10 +81,11 @@ def check_signers(
     if command.kind in _NEED_QUORUM or _revokes_an_owner(charter, command):
         quorum = charter.in_force(now).mandate.quorum
         if len(signers) < quorum and not _few_may_tighten(charter, command, signers, now):
+            lost = f" {_keys_left(charter, quorum)}" if charter.edition >= OWNERS_APART else ""
             raise Refusal(
                 "quorum",
-                f"This needs the signatures of {quorum} owners and has {len(signers)}. Write it to"
-                " a file, have each owner sign that, and deliver it.",
+                f"{_SHORT} {quorum} owners and has {len(signers)}. Write it to a file, have each"
+                f" owner sign that, and deliver it.{lost}",
             )
 
 
@@ -125,8 +129,11 @@ def found(account: str, command: Command, now: datetime) -> tuple[Charter, tuple
     for member in body.members:
         _check_newcomer(charter, member)
         charter.enroll(member, 1)
-    owners = {member.key for member in body.members if member.role == "owner"}
-    if not owners or owners != set(command.keys):
+    owners = {member.name: member.key for member in body.members if member.role == "owner"}
+    if not owners.keys() >= set(body.absent):
+        raise Refusal("invalid", "`absent` must name founding owners.")
+    present = {key for name, key in owners.items() if name not in body.absent}
+    if not present or present != set(command.keys):
         raise Refusal("signature", "Every founding owner, and no one else, signs the first entry.")
     _check_enough_owners(len(owners), body.mandate.quorum)
     enrolled = (Enrolled(name=m.name, role=m.role, key=m.key) for m in body.members)
@@ -134,8 +141,25 @@ def found(account: str, command: Command, now: datetime) -> tuple[Charter, tuple
     return charter, events
 
 
-def warnings(charter: Charter) -> tuple[str, ...]:
-    return () if charter.owners() > charter.permanent.mandate.quorum else (ONE_KEY_FROM_LOCKED,)
+def warnings(charter: Charter, entry: Entry) -> tuple[str, ...]:
+    """What an answer says besides its entry. Under edition 1 no stored message may change."""
+    quorum = charter.permanent.mandate.quorum
+    if entry.outcome == "accepted":
+        return (ONE_KEY_FROM_LOCKED,) if entry.kind in KINDS and charter.owners() <= quorum else ()
+    is_short = any(found.message.startswith(_SHORT) for found in entry.violations)
+    return (_keys_left(charter, quorum),) if is_short and entry.rules < OWNERS_APART else ()
+
+
+def _keys_left(charter: Charter, quorum: int) -> str:
+    """The gate cannot know that a key is lost, so it says what that would mean."""
+    names = [member.name for member in charter.by_name.values() if member.role == "owner"]
+    spare = len(names) - quorum
+    lost = f"more than {spare} of their keys are" if spare else "one of their keys is"
+    return (
+        f"The owners are {some(names, 10)}. If {lost} lost, too few owner keys are left, and"
+        " nothing can replace a key, amend or resume: halt, sell what is held and found a new"
+        " account."
+    )
 
 
 def _check_validity(command: Command, now: datetime) -> None:

@@ -74,7 +74,9 @@ class Charter:
     @classmethod
     def founded(cls, account: str, body: Found, time: datetime) -> "Charter":
         """A charter with the first mandate and nobody enrolled yet."""
-        owners = tuple(member.name for member in body.members if member.role == "owner")
+        owners = tuple(
+            m.name for m in body.members if m.role == "owner" and m.name not in body.absent
+        )
         first = Version(1, body.text, body.mandate, 1, time, owners, "", None)
         return cls(account, [body.gate], first, first, body.rules or FIRST)
 

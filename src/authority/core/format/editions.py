@@ -25,6 +25,9 @@ IDS_FOLLOW_ROTATION: Final = 2
 TRUE_AGES: Final = 2
 # Only an owner could halt or approve, so an owner's key had to stay online.
 VETO: Final = 2
+# Founding took every owner's private key on one machine, and a refusal for lack of signatures sent
+# an owner who had lost a key to fetch them.
+OWNERS_APART: Final = 2
 
 # What owners are shown before they raise an account to an edition.
 CHANGES: Final[dict[int, tuple[str, ...]]] = {

@@ -8,7 +8,7 @@ from pydantic import (
 )
 
 from authority.core.format.commands.body import Body, Ids, Tools
-from authority.core.format.editions import CONSEQUENCES, VETO
+from authority.core.format.editions import CONSEQUENCES, OWNERS_APART, VETO
 from authority.core.format.values import MAX_SYMBOLS, HaltLevel, Hex32, Name, Note, Reference
 from mandate.compiled import Mandate
 from mandate.controls import Count
@@ -41,12 +41,15 @@ class Enroll(_ByOwner):
 
 
 class Found(_ByOwner):
+    """`absent` names the owners among the members who are enrolled without signing."""
+
     kind = "found"
     gate: Hex32
     members: Annotated[tuple[Enroll, ...], Field(min_length=1, max_length=1000)]
     text: MandateText
     mandate: Mandate
     rules: LaterEdition | None = since(2)
+    absent: Annotated[tuple[Name, ...], Field(max_length=1000)] = since(OWNERS_APART, ())
 
 
 class Upgrade(_ByOwner):
