@@ -31,7 +31,9 @@ def test_a_close_waits_for_its_market_in_silence_and_the_stop_is_kept(make_pit):
     pit.run()
     entry = pit.status.entry
     pit.run(50, seconds=60)
-    assert (pit.status.entry, pit.status.stops[0].holder) == (entry, "executor")
+    # All that it says in those 50 minutes is that it is alive.
+    assert (pit.status.entry - entry, len(pit.reports("tick"))) == (10, 10)
+    assert pit.status.stops[0].holder == "executor"
     pit.paper.set_open(True)
     pit.run()
     assert pit.held == 0

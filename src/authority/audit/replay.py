@@ -80,10 +80,16 @@ class Replay:
         self.differences: list[Difference] = []
         self.unlisted_differences = 0
         self._signed = signed_lines(lines, every_signature, start, stop)
+        self._every_signature = every_signature
         self._ends_early = stop is not None
         # The hash of the last entry that was applied without being checked.
         self.began_at = NO_HASH
         self._was_zoned = False
+
+    def extend(self, lines: Iterable[bytes], checkpoint: Checkpoint | None) -> None:
+        """Give `steps` the lines that the log has gained, and a checkpoint for them to reach."""
+        self.checkpoint = checkpoint
+        self._signed = signed_lines(lines, self._every_signature, 0, None, self.entries + 1)
 
     def steps(self, before: Callable[[State, Step], None] | None = None) -> Iterator[Step]:
         """Each entry, once it has passed and `state` holds it.

@@ -15,7 +15,7 @@ from authority.errors import DamagedLogError
 from authority.log import envelopes, lines
 from authority.log.lines import Line
 
-_BATCH_LINES = 128
+BATCH_LINES = 128
 _BATCH_BYTES = 4 << 20
 
 # A line with its verified command, or the reason why it has none. None if it was not checked.
@@ -23,13 +23,13 @@ Signed = tuple[Line, Command | Refusal | None]
 
 
 def signed_lines(
-    raws: Iterable[bytes], every_signature: bool, start: int, stop: int | None
+    raws: Iterable[bytes], every_signature: bool, start: int, stop: int | None, first: int = 1
 ) -> Iterator[Signed]:
     """Raises DamagedLogError at the first line that is unreadable or not covered.
 
-    The batches before `start` are only parsed, and those from `stop` on are not read.
+    The batches before `start` are only parsed, and those from `stop` on are not read. `first` is
+    the position of the first line.
     """
-    first = 1
     for number, batch in enumerate(islice(batches(raws), stop)):
         if number < start:
             yield from ((lines.parse(raw, at), None) for at, raw in enumerate(batch, first))
@@ -45,7 +45,7 @@ def batches(raws: Iterable[bytes]) -> Iterator[list[bytes]]:
         for raw in raws:
             batch.append(raw)
             size += len(raw)
-            if len(batch) == _BATCH_LINES or size > _BATCH_BYTES:
+            if len(batch) == BATCH_LINES or size > _BATCH_BYTES:
                 yield batch
                 batch, size = [], 0
     except DamagedLogError:

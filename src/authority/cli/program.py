@@ -20,6 +20,7 @@ _MODULES = (
         "signing",
         "inbox",
         "console",
+        "watch",
         "reports",
     ),
     *("research", "evidence", "workflows", "audit", "questions", "hindsight"),

@@ -26,6 +26,7 @@ from mandate.numbers import ARITHMETIC
 
 _STEP_SECONDS = 0.25
 _AFTER_FAULT_SECONDS = 1.0
+_HEARTBEAT = timedelta(minutes=5)
 # Enough to cancel an exit, sell in its place, and put it back for what is left.
 _ROUNDS = 6
 
@@ -183,8 +184,12 @@ class Executor:
         is_due = feed.deadline is not None and feed.time >= feed.deadline
         # In a quiet market only a try shows whether a halt could still be logged.
         is_quiet = book.is_unwritable or book.now - book.grew >= self._patience
+        # A watch must be able to tell a closed market from an executor that is gone.
+        is_missed = book.now - book.spoke >= _HEARTBEAT and bool(
+            feed.taken or any(each.position for each in feed.instruments)
+        )
         if book.now >= self._next_tick and (
-            is_due or (is_quiet and self._traffic.cancels.has_entries())
+            is_due or is_missed or (is_quiet and self._traffic.cancels.has_entries())
         ):
             self._next_tick = book.now + timedelta(seconds=1)
             book.report(

@@ -35,7 +35,7 @@ class Follower:
         feed = account.feed()
         # `time` is the gate's clock, which can jump back. `now` follows its steps forward, and
         # paces everything.
-        self.time = self.now = self.grew = feed.clock or feed.time
+        self.time = self.now = self.grew = self.spoke = feed.clock or feed.time
         self._steady = time.monotonic()
         self._through = feed.entry
         self._permits: dict[int, datetime] = {}
@@ -113,6 +113,7 @@ class Follower:
         only_taken = all(isinstance(event, PermitTaken) for event in decision.events)
         self.is_stale |= not (is_next and only_taken)
         self._through, self._unwritten_since, self.grew = decision.entry, None, self.now
+        self.spoke = self.now
         return decision
 
     def report(self, command: Callable[[Account], Decision]) -> Decision:

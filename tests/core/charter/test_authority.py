@@ -8,15 +8,28 @@ from authority import Enroll, InputError, Key, NotPermittedError, Resume, Revoke
 from authority.core.format import commands
 from authority.log import envelopes
 from mandate import compile_mandate
-from tests.desk import ROLES, buy
+from tests.desk import buy
 from tests.gate.forgery import stored
 
 RAISE = "ceiling account $15,000"
 TWO = "ceiling account $8,000\nrequire 2 owners"
+VETO = {"owner", "guardian"}
 
 COMMANDS = {
     "amend": (lambda a: a.amend(RAISE, reason="r", base=1), {"owner"}),
-    "halt": (lambda a: a.halt(), {"owner"}),
+    "halt": (lambda a: a.halt(), VETO),
+    "halt all": (lambda a: a.halt("all", close=True), VETO),
+    "approve": (lambda a: a.send(commands.Approve(order="o", hash="0" * 64)), VETO),
+    "reject": (lambda a: a.send(commands.Reject(order="o", hash="0" * 64)), VETO),
+    "close": (lambda a: a.close_position("NVDA"), VETO | {"agent"}),
+    "withdraw": (lambda a: a.close_position("NVDA", withdraw=True), {"owner"}),
+    "protect": (lambda a: a.protect("NVDA", stop_loss=1), {"owner", "agent"}),
+    "cancel": (lambda a: a.cancel("o"), {"owner", "agent"}),
+    "replace": (lambda a: a.replace("o", quantity=1), {"owner", "agent"}),
+    "upgrade": (lambda a: a.upgrade(), {"owner"}),
+    "dismiss": (lambda a: a.dismiss("proposal:1.1"), {"owner"}),
+    "facts": (lambda a: a.report_facts({"NVDA": {"sector": "chips"}}), {"data"}),
+    "alarm": (lambda a: a.report_alarm("m", halt=True), {"venue"}),
     "resume": (lambda a: a.resume("r", stop=0), {"owner"}),
     "enroll": (lambda a: a.enroll("new", "owner", Key.generate()), {"owner"}),
     "revoke": (lambda a: a.revoke("auditor"), {"owner"}),
@@ -45,17 +58,17 @@ READS = {
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_a_command_is_for_its_roles_alone(desk, name):
-    send, roles = COMMANDS[name]
-    for role in sorted(ROLES, key=lambda role: role in roles):
+def test_a_command_is_for_its_roles_alone(make_desk, name):
+    desk, (send, roles) = make_desk(guardian="guardian", data="data"), COMMANDS[name]
+    for role in sorted(desk.keys, key=lambda role: role in roles):
         rules = send(getattr(desk, role)).rules
         assert ("authority" not in rules) == (role in roles), role
     assert send(desk.signing_with(Key.generate())).rules == ["signature"]
 
 
 @pytest.mark.parametrize("name", READS)
-def test_a_read_is_for_its_roles_alone(desk, name):
-    read, roles = READS[name]
+def test_a_read_is_for_its_roles_alone(make_desk, name):
+    desk, (read, roles) = make_desk(guardian="guardian", data="data"), READS[name]
     allowed = set()
     for role, key in {**desk.keys, "stranger": Key.generate()}.items():
         try:
@@ -63,7 +76,7 @@ def test_a_read_is_for_its_roles_alone(desk, name):
             allowed.add(role)
         except NotPermittedError:
             continue
-    assert allowed == roles
+    assert allowed == roles | {"guardian"}
 
 
 def test_the_matrix_gives_its_reason_and_entry(desk):

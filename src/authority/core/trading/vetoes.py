@@ -24,10 +24,12 @@ _DRIFT = Decimal("1.05")
 def approve(state: State, owners: tuple[Member, ...], body: c.Approve, now: datetime) -> Verdict:
     held = _held(state, body.order, now)
     quorum = state.charter.in_force(now).mandate.quorum
-    if quorum > 1 and all(owner.name == held.sender for owner in owners):
+    sender = state.charter.by_name[held.sender]
+    # A guardian is no second owner: its key may well be on that same owner's phone.
+    seconded = any(each.role == "owner" and each.name != sender.name for each in owners)
+    if quorum > 1 and sender.role == "owner" and not seconded:
         raise Refusal("quorum", "Under a quorum, another owner must approve an owner's order.")
     _check_terms(held, body.hash)
-    sender = state.charter.by_name[held.sender]
     try:
         matrix.require(state.charter, sender, c.Order.needs, now)
         match held.terms:
