@@ -172,7 +172,8 @@ def test_a_summary_comes_once_a_day(invested, phone, summary, hours):
             desk.wait(hours=1)
             desk.venue.tick()
             running.round()
-            came |= {hour: message["message"] for message in phone.news()}
+            for message in phone.news():
+                came[hour] = message["message"]
     assert list(came) == hours
     for text, change, refused in zip(came.values(), (200, 0), (1, 0), strict=False):
         assert f"$61,200, up ${change} net of transfers" in text and f"{refused} refused" in text

@@ -72,4 +72,4 @@ def test_a_guardian_s_day(run):
     ):
         done = run(f"{line} --key b.key --json")
         assert (done.json["rules"], done.status) == (rules, bool(rules)), line
-    assert "could approve held orders" in run("mcp desk --key b.key").err
+    assert "is a guardian's" in run("mcp desk --key b.key").err
