@@ -124,7 +124,8 @@ def test_as_a_process_of_its_own(watch, run, phone):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, **pipes) as process:
         try:
-            assert "tried again" in (said := process.stderr.readline())
+            said = process.stderr.readline()
+            assert "tried again" in said
             assert "another watch" in watch().err
             phone.is_off = False
             assert phone.inbox.get(timeout=30)["title"] == "desk: halted"

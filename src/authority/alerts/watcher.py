@@ -180,7 +180,8 @@ class Watcher:
             for line in account.entries(place.size - 1 if self._replay and place else 0)
         )
         if self._replay is None:
-            self._chronicle, self._replay = Chronicle(), _replayed(account.id, place, rest)
+            self._replay = _replayed(account.id, place, rest)
+            self._chronicle = Chronicle(self._replay.state if place else None)
         elif place and lines.hash_of(last := next(rest, b"")) != place.head:
             how = (
                 "is no longer the same: the log has forked"
@@ -192,7 +193,7 @@ class Watcher:
         if place and latest and latest.size <= place.size and latest.head != place.head:
             raise DamagedLogError(latest.size, "the gate's checkpoint names another end of the log")
         replay.extend(rest, latest)
-        for step in replay.steps(self._chronicle.before):
+        for step in replay.steps():
             self._take(replay, step)
         self._signed = signed
         return replay.state

@@ -45,7 +45,7 @@ _HALTS = {"entries": "only reducing orders pass", "all": "no order of an agent p
 _LIFTS = {
     "time": "its time is over",
     "position": "its position is gone",
-    "resume": "the owners lifted it",
+    "resume": "another mandate is in force",
     "split": "a split explains it",
 }
 _CLOSE_ENDS = {
@@ -71,39 +71,43 @@ class Happening:
 
 
 class Chronicle:
-    """Give `before` to `Replay.steps`, and call `after` with each step."""
+    """Call `after` with each step of a replay. `state` is for one that is under way already."""
 
-    def __init__(self) -> None:
-        self._trips: dict[tuple[str, datetime | None], e.Tripped] | None = None
+    def __init__(self, state: State | None = None) -> None:
+        self._trips = _first_edition_trips(state) if state else {}
 
-    def before(self, state: State, step: Step) -> None:
-        if self._trips is None:
-            self._trips = _first_edition_trips(state)
+    def is_tripped(self, state: State) -> bool:
+        return bool(state.standing.trips or self._trips)
 
     def after(self, state: State, step: Step) -> list[Happening]:
         entry = step.entry
         if entry.position == 1:
             return []
         signers = " and ".join(entry.by)
-        found = [*_of_command(state, step, signers), *self._unrecorded_trips(state)]
-        for number, event in enumerate(entry.events):
-            found += _of_event(state, step, event, "" if number < entry.due else signers)
+        due, own = entry.events[: entry.due], (*entry.events[entry.due :], *self.unrecorded(state))
+        found = [each for event in due for each in _of_event(state, step, event, "")]
+        found += _of_command(state, step, signers)
+        found += (each for event in own for each in _of_event(state, step, event, signers))
         found += _closes(step, signers)
         return [
             Happening(entry.position, entry.time, kind, _by(text, signers), text, quote)
             for kind, text, quote in found
         ]
 
-    def _unrecorded_trips(self, state: State) -> Iterator[_Found]:
-        """Edition 1 has no event for a trip, so the state says when one begins and ends."""
-        old, new = self._trips or {}, _first_edition_trips(state)
+    def unrecorded(self, state: State) -> Iterator[e.Event]:
+        """The trips that an entry of edition 1 began or ended, for which it has no events.
+
+        Whoever needs no more than these calls this in place of `after`.
+        """
+        old, new = self._trips, _first_edition_trips(state)
         self._trips = new
         for name, trip in old.items():
             if name not in new and state.charter.edition < CONSEQUENCES:
-                yield "lifted", f"Line {trip.line} is tripped no longer.", ""
+                is_over = trip.until is not None and trip.until <= state.time
+                yield e.Lifted(line=trip.line, cause="time" if is_over else "resume")
         for name, trip in new.items():
             if name not in old:
-                yield "trip", _crossing(state, trip), ""
+                yield trip
 
 
 def _by(text: str, signers: str) -> str:
@@ -136,8 +140,7 @@ def _of_command(state: State, step: Step, who: str) -> Iterator[_Found]:
                 if isinstance(x, e.Resumed) or (isinstance(x, e.Lifted) and x.cause == "resume")
             ]
             what = some(list(dict.fromkeys(lifted)), _LISTED)
-            is_whole = body.only is None
-            text = "resumed the account" if is_whole else f"lifted {what}"
+            text = "resumed the account" if body.only is None else f"lifted {what}"
             yield "resume", f"{who} {text}.", body.reason
         case c.Cancel() if order := state.order(body.order):
             if order.is_exit:
@@ -166,7 +169,7 @@ def _of_event(state: State, step: Step, event: e.Event, who: str) -> Iterator[_F
             yield "trip", _crossing(state, event), ""
         case e.Warned():
             yield "warning", _crossing(state, event), ""
-        case e.Lifted() if event.cause != "resume":
+        case e.Lifted() if event.cause != "resume" or step.entry.kind != c.Resume.kind:
             yield "lifted", f"The trip of line {event.line} ended: {_LIFTS[event.cause]}.", ""
         case e.Halted():
             text = f"{who} halted the account: {_HALTS[event.level]}."

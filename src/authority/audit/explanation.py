@@ -1,17 +1,17 @@
 """Everything that the log says about one order, and what each decision on it rested on."""
 
+from collections.abc import Set
 from decimal import localcontext
 from typing import Literal
 
 from authority.audit.replay import Replay, Step
 from authority.audit.summaries import summary
 from authority.core.book import contents
-from authority.core.book.orders import BookOrder
 from authority.core.consequences import as_of
 from authority.core.controls.rulebook import Lane, Rulebook, figures
 from authority.core.controls.trial import Trial
 from authority.core.format import commands as c
-from authority.core.format.events import Violation
+from authority.core.format.events import Admitted, CloseOrdered, Corrected, SplitBooked, Violation
 from authority.core.format.records import Evidence
 from authority.core.format.values import EXIT_SUFFIX, FigureUnit, Outcome
 from authority.core.reads import answering, status, views
@@ -23,6 +23,8 @@ from authority.errors import InputError
 from mandate.controls import Allow, DenySymbols, Frozen, Uniform, rule_code
 from mandate.numbers import ARITHMETIC, Figure
 from mandate.times import Instant
+
+Fate = Literal["refused", "held", "lapsed", "rejected", "open", "filled", "closed"]
 
 
 class Weighed(Frozen):
@@ -91,7 +93,7 @@ class Explanation(Frozen):
     """`state`, `filled` and `average_price` are as of the log's end."""
 
     order: str
-    state: Literal["refused", "held", "lapsed", "open", "filled", "closed"]
+    state: Fate
     filled: Figure | None
     average_price: Figure | None
     history: tuple[Happening, ...]
@@ -100,15 +102,26 @@ class Explanation(Frozen):
 def explain(replay: Replay, order_id: str) -> Explanation:
     names = {order_id, order_id + EXIT_SUFFIX}
     history: list[Happening] = []
+    # The entry that ordered each close, which is why that close's orders exist.
+    causes: dict[str, Happening] = {}
 
     def note(state: State, step: Step) -> None:
-        if not names.isdisjoint(orders_named(step)):
-            history.append(happening(state, step))
+        named = orders_named(step)
+        for event in step.entry.events:
+            if isinstance(event, CloseOrdered):
+                causes[event.symbol] = _bare(step, names)
+            elif isinstance(event, Admitted) and event.closes and event.order == order_id:
+                history.extend(filter(None, [causes.get(event.symbol)]))
+            elif isinstance(event, SplitBooked):
+                named |= {x.id for x in state.book.orders.values() if x.symbol == event.symbol}
+        if not names.isdisjoint(named):
+            history.append(happening(state, step, names))
 
     for _ in replay.steps(note):
         pass
     order = replay.state.order(order_id)
-    if order is None and not any(each.kind == c.Order.kind for each in history):
+    asked = (each.kind == c.Order.kind or each.outcome == "held" for each in history)
+    if order is None and not any(asked):
         raise InputError(
             f"the log has no order {order_id[:160]}: list them with `authority log --kind order`"
         )
@@ -118,7 +131,7 @@ def explain(replay: Replay, order_id: str) -> Explanation:
             average = round(order.cost / order.filled, 8)
     return Explanation(
         order=order_id,
-        state=_state_of(replay.state, order, history),
+        state=_state_of(replay.state, order_id, history),
         filled=order.filled if order else None,
         average_price=average,
         history=tuple(history),
@@ -131,31 +144,40 @@ def orders_named(step: Step) -> set[str]:
     named = body.id if type(body) is c.Order else getattr(body, "order", None)
     if body is None:
         named = contents.own_id(entry)
-    found = (named, *(getattr(event, "order", None) for event in entry.events))
+    events = (event.now if isinstance(event, Corrected) else event for event in entry.events)
+    found = (named, *(getattr(event, "order", None) for event in events))
     return {name for name in found if isinstance(name, str)}
 
 
-def happening(state: State, step: Step) -> Happening:
-    """`state` is the one that the entry was decided on."""
+def happening(state: State, step: Step, orders: Set[str] = frozenset()) -> Happening:
+    """`state` is the one that the entry was decided on, and `orders` are those of interest."""
     entry = step.entry
     with localcontext(ARITHMETIC):
         grounds = _grounds(as_of(state, entry.time, entry.clock), step)
+    return _bare(step, orders).model_copy(update={"grounds": grounds})
+
+
+def _bare(step: Step, orders: Set[str]) -> Happening:
+    entry = step.entry
     facts = entry.model_dump(include={"time", "by", "kind", "outcome", "violations", "fit"})
     place = {"entry": entry.position, "hash": step.line.hash}
-    return Happening(**facts, **place, summary=summary(step), grounds=grounds)
+    return Happening(**facts, **place, summary=summary(step, (), orders), grounds=None)
 
 
-def _state_of(
-    state: State, order: BookOrder | None, history: list[Happening]
-) -> Literal["refused", "held", "lapsed", "open", "filled", "closed"]:
-    if order is None:
-        return "refused"
-    if order.id in state.book.orders:
+def _state_of(state: State, order_id: str, history: list[Happening]) -> Fate:
+    order, answers = state.order(order_id), {(each.kind, each.outcome) for each in history}
+    if order_id in state.book.orders:
         return "open"
-    if order.permit:
+    if order and order.permit:
         return "closed" if order.closing else "filled"
-    if state.held(order.id, state.time):
+    if state.held(order_id, state.time):
         return "held"
+    if (c.Reject.kind, "accepted") in answers:
+        return "rejected"
+    if (c.Approve.kind, "accepted") in answers:
+        return "closed"  # A close or a protect that was held goes on under other ids.
+    if not any(outcome == "held" for _, outcome in answers):
+        return "refused"
     rechecked = (each.kind == c.Approve.kind and each.fit is not None for each in history)
     return "refused" if any(rechecked) else "lapsed"
 

@@ -6,9 +6,11 @@ from datetime import datetime
 from decimal import Decimal
 from typing import NamedTuple, get_args
 
+from authority.audit.chronicle import Chronicle
 from authority.audit.replay import Replay, Step
 from authority.audit.summaries import summary
 from authority.core.format import commands as c
+from authority.core.format import events as e
 from authority.core.format.entry import Entry
 from authority.core.format.values import Outcome
 from authority.core.research import tasks
@@ -19,6 +21,8 @@ from mandate.symbols import canonical
 from mandate.times import instant_text
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
+# The last columns are numbers, and a rebate's minus must stay one.
+_FIGURES = 3
 
 
 class Row(NamedTuple):
@@ -32,11 +36,18 @@ class Row(NamedTuple):
     rules: tuple[str, ...]
     fit: str | None
     summary: str
+    quantity: str | None
+    price: str | None
+    fee: str | None
 
     def cells(self) -> list[str]:
         """For a spreadsheet, which would run a cell that starts like a formula."""
-        texts = (" ".join(v) if isinstance(v, tuple) else "" if v is None else str(v) for v in self)
-        return [f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text for text in texts]
+        texts = [" ".join(v) if isinstance(v, tuple) else "" if v is None else str(v) for v in self]
+        words, figures = texts[:-_FIGURES], texts[-_FIGURES:]
+        return [
+            *(f"'{x}" if x.lstrip().startswith(_FORMULA_STARTS) else x for x in words),
+            *figures,
+        ]
 
 
 @dataclass(frozen=True)
@@ -71,12 +82,13 @@ class Filter:
 
 def rows(replay: Replay, wanted: Filter) -> Iterator[tuple[Row, Step]]:
     spellings = [canonical(symbol) for symbol in wanted.symbols]
+    chronicle = Chronicle()
     for step in replay.steps():
-        entry = step.entry
+        entry, unrecorded = step.entry, list(chronicle.unrecorded(replay.state))
         if not wanted.lets_through(entry):
             continue
         resolve = replay.state.book.mandate.resolve
-        symbols = tuple(dict.fromkeys(map(resolve, _symbols(replay.state, step.command.body))))
+        symbols = tuple(dict.fromkeys(map(resolve, _symbols(replay.state, step))))
         if spellings and not any(resolve(symbol) in symbols for symbol in spellings):
             continue
         row = Row(
@@ -89,7 +101,8 @@ def rows(replay: Replay, wanted: Filter) -> Iterator[tuple[Row, Step]]:
             entry.outcome,
             rules_of(entry),
             figure(entry.fit),
-            summary(step),
+            summary(step, unrecorded),
+            *map(figure, _figures(step)),
         )
         yield row, step
 
@@ -102,21 +115,46 @@ def figure(value: Decimal | None) -> str | None:
     return None if value is None else plain(value)
 
 
-def _symbols(state: State, body: c.Body | None) -> list[str]:
+def _figures(step: Step) -> tuple[Decimal | None, Decimal | None, Decimal | None]:
+    """Quantity, price and fee. A fill that was seen before has none, so that sums stay true."""
+    entry, body = step.entry, step.command.body
+    for event in entry.events[entry.due :]:
+        match event:
+            case e.Filled() as fill:
+                return fill.quantity, fill.price, fill.fee
+            case e.Corrected(now=fill):
+                return fill.quantity, fill.price, fill.fee
+            case e.Admitted() if isinstance(body, c.Order | c.Approve | c.Closing):
+                return event.quantity, event.limit, None
+    if isinstance(body, c.Order | c.Replace):
+        return body.quantity or entry.quantity, body.limit, None
+    return None, None, None
+
+
+def _symbols(state: State, step: Step) -> list[str]:
+    """Those that its command is about, and those whose close or fill it records."""
+    events = (x.now if isinstance(x, e.Corrected) else x for x in step.entry.events)
+    closed = [x.symbol for x in events if isinstance(x, e.Filled | e.CloseOrdered | e.CloseEnded)]
+    return _named(state, step.command.body) + closed
+
+
+def _named(state: State, body: c.Body | None) -> list[str]:
     """The instruments that a command names, or that its order or task is about."""
+    if symbol := getattr(body, "symbol", None):
+        return [symbol]
     match body:
-        case c.Order() | c.Abstain() | c.Dispatch() | c.Fill() if body.symbol:
-            return [body.symbol]
+        case c.Listing():
+            return list(body.currencies)
+        case c.Facts():
+            return list(body.facts)
         case c.Prices():
             return list(body.prices)
         case c.Statement():
             return list(body.positions)
-        case c.Replace() | c.Cancel() | c.Approve() | c.Fill() | c.Closed() | c.Replaced():
-            order = state.order(body.order or "")
-            return [order.symbol] if order else []
         case c.Submit() | c.Accept() | c.Transition() if tasks.exists(state, body.task):
             return [tasks.task_of(state, body.task).symbol]
-    return []
+    order = state.order(getattr(body, "order", None) or "")
+    return [order.symbol] if order else []
 
 
 def _check_known(what: str, given: Sequence[str], known: Sequence[str]) -> None:

@@ -1,11 +1,12 @@
 """An entry in one line of plain words."""
 
+from collections.abc import Sequence, Set
 from decimal import Decimal
 
 from authority.audit.replay import Step
 from authority.core.format import commands as c
 from authority.core.format import events as e
-from authority.core.reads.words import terms
+from authority.core.reads.words import consequence, terms
 from authority.core.wording import some
 from mandate.numbers import grouped, money
 from mandate.terminal import printable
@@ -28,14 +29,44 @@ def figure_text(value: Decimal | None, unit: str, currency: str) -> str:
     return grouped(value) + {"units": " units", "percent": "%", "seconds": "s"}.get(unit, "")
 
 
-def summary(step: Step) -> str:
+def summary(step: Step, unrecorded: Sequence[e.Event] = (), orders: Set[str] = frozenset()) -> str:
+    """What its command says, and in brackets what else the entry did.
+
+    With `orders`, what it did to other orders is left out.
+    """
     body = step.command.body
-    if body is None:
-        return one_line(f"malformed: {step.command.fault}")
-    about = _by_owner(body, step) or _on_orders(body) or _by_venue(body, step) or _on_research(body)
-    raised = (event for event in step.entry.events if isinstance(event, e.IncidentRaised))
-    incidents = "".join(f" (incident: {', '.join(event.causes)})" for event in raised)
-    return one_line(about) + one_line(incidents)
+    about = f"malformed: {step.command.fault}"
+    if body is not None:
+        about = _by_owner(body, step) or _on_orders(body, step) or _by_venue(body, step)
+        about = about or _on_research(body)
+    events = list(enumerate((*step.entry.events, *unrecorded)))
+    if orders:
+        events = [(n, x) for n, x in events if getattr(x, "order", None) in {None, *orders}]
+    effects = [words for n, event in events if (words := _effect(event, n < step.entry.due))]
+    more = f"; and {len(effects) - _LISTED} more" if len(effects) > _LISTED else ""
+    also = "; ".join(one_line(words, 120) for words in effects[:_LISTED]) + more
+    return one_line(about) + (f" ({also})" if also else "")
+
+
+def _effect(event: e.Event, is_due: bool) -> str | None:
+    match event:
+        case e.IncidentRaised():
+            return f"incident: {', '.join(event.causes)}"
+        case e.Lapsed() if is_due:
+            return f"the held order {event.order} lapsed"
+        case e.Reverted():
+            return f"mandate version {event.version} is in force again"
+        case e.Cleared():
+            return f"line {event.line} warns no longer"
+    return consequence(event)
+
+
+def _admitted(step: Step) -> str:
+    found = (x for x in step.entry.events[step.entry.due :] if isinstance(x, e.Admitted))
+    if (order := next(found, None)) is None:
+        return ""
+    what = f"{order.side} {grouped(order.quantity)} {order.symbol}"
+    return f"{order.order}: {what}{_figures(('limit', order.limit))}"
 
 
 def _by_owner(body: c.Body, step: Step) -> str:
@@ -61,24 +92,25 @@ def _by_owner(body: c.Body, step: Step) -> str:
         case c.Reject():
             return _because(body.order, body.reason)
         case c.Resume():
-            return _because(
-                ", ".join(x.what for x in body.lifts) or f"after stop {body.stop}", body.reason
-            )
+            only = body.only and ("the halt" if body.only == "halt" else f"line {body.only}")
+            lifted = ", ".join(x.what for x in body.lifts) or only or f"after stop {body.stop}"
+            return _because(lifted, body.reason)
         case c.Approve():
-            return body.order
+            return _admitted(step) or body.order
         case c.Dismiss() | c.Comment():
             return _because(body.proposal, body.reason)
     return ""
 
 
-def _on_orders(body: c.Body) -> str:
+def _on_orders(body: c.Body, step: Step) -> str:
     match body:
         case c.Order():
             return f"{body.id}: {terms(body)}" if body.id else terms(body)
         case c.Replace():
             return f"{body.order}:{_figures(('quantity', body.quantity), ('limit', body.limit))}"
         case c.Protect():
-            return terms(body)
+            made = dict.fromkeys(x.order for x in step.entry.events if isinstance(x, e.Admitted))
+            return f"{some(list(made), _LISTED)}: {terms(body)}" if made else terms(body)
         case c.Close():
             return _because(terms(body), body.reason)
         case c.Cancel():
@@ -91,38 +123,45 @@ def _on_orders(body: c.Body) -> str:
 def _by_venue(body: c.Body, step: Step) -> str:
     match body:
         case c.Prices():
-            return some(
-                [f"{name} {grouped(price)}" for name, price in body.prices.items()], _LISTED
+            marks = [f"{name} {grouped(price)}" for name, price in body.prices.items()]
+            return (
+                some([*marks, *(f"{name} lapsed" for name in body.lapsed)], _LISTED) or "no price"
             )
         case c.Fill():
             fill = next((each for each in step.entry.events if isinstance(each, e.Filled)), body)
-            what = (fill.side, grouped(fill.quantity), fill.symbol, "at", grouped(fill.price))
-            text = " ".join(filter(None, what)) + _figures(("fee", fill.fee or None))
             again = " (seen before)" * (step.entry.outcome == "accepted" and fill is body)
-            return f"{body.order or 'no order'}: {text}{again}"
+            return f"{fill.order or 'no order'}: {_fill(fill)}{again}"
         case c.Sending():
             return f"{body.order}: permit {body.permit} taken by executor {body.executor}"
         case c.Closed():
-            return _because(body.order + _figures(("filled", body.filled)), body.reason)
+            dust = ", with a rest too small to trade" * body.dust
+            return _because(body.order + _figures(("filled", body.filled)) + dust, body.reason)
         case c.Replaced():
             return f"{body.order}: {'rejected' if body.rejected else 'confirmed'}"
         case c.Statement():
             held = [f"{name} {grouped(each.quantity)}" for name, each in body.positions.items()]
             return some([f"cash {grouped(body.cash)}", *held], _LISTED)
         case c.Transfer():
-            return grouped(body.amount)
+            return (
+                f"{'deposit' if body.amount > 0 else 'withdrawal'} of {grouped(abs(body.amount))}"
+            )
         case c.Tick():
-            return "the time"
+            return "time passes"
         case c.Closing():
-            return f"the order that closes {body.symbol}"
+            return _admitted(step) or f"the order that closes {body.symbol}"
         case c.Armed():
             return f"{body.order}: held by the {body.holder}"
         case c.Split():
             return f"{body.symbol}: {grouped(body.ratio)} for 1"
         case c.Income():
             paid = f"{grouped(body.quantity)} units of" if body.quantity else grouped(body.amount)
-            return " ".join(filter(None, (body.source, paid, body.symbol)))
+            symbol = body.symbol and f"{'' if body.quantity else 'on '}{body.symbol}"
+            return " ".join(filter(None, (body.source, paid, symbol)))
         case c.Correct():
+            for event in step.entry.events:
+                if isinstance(event, e.Corrected):
+                    now = _fill(event.now) if event.now.quantity else "void"
+                    return f"{body.fill}: was {_fill(event.was)}, now {now}"
             named = ("quantity", body.quantity), ("price", body.price), ("fee", body.fee)
             return f"{body.fill}:{_figures(*named)}"
         case c.Listing():
@@ -130,9 +169,11 @@ def _by_venue(body: c.Body, step: Step) -> str:
         case c.Connect():
             return f"{body.venue}, with {'real' if body.real else 'no real'} money"
         case c.Alarm():
-            return body.message
+            halts = any(isinstance(event, e.Halted) for event in step.entry.events)
+            return f"halts entries: {body.message}" if halts else body.message
         case c.Facts():
-            return some([f"{s} {' '.join(facts)}" for s, facts in body.facts.items()], _LISTED)
+            facts = ((s, *pair) for s, values in body.facts.items() for pair in values.items())
+            return some([" ".join(fact) for fact in facts], _LISTED)
     return ""
 
 
@@ -152,6 +193,11 @@ def _on_research(body: c.Body) -> str:
         case c.Propose():
             return body.text
     return ""
+
+
+def _fill(fill: c.Fill | e.Filled) -> str:
+    what = (fill.side, grouped(fill.quantity), fill.symbol, "at", grouped(fill.price))
+    return " ".join(filter(None, what)) + _figures(("fee", fill.fee or None))
 
 
 def _figures(*named: tuple[str, Decimal | None]) -> str:

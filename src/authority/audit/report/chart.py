@@ -4,16 +4,28 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import NamedTuple
 
 from authority.audit.report.series import Range, Series
+from authority.audit.report.timeline import Place, Span
 from mandate.numbers import money
 
-WIDTH, HEIGHT = 1040, 250
+WIDTH = 1040
 LEFT, RIGHT, TOP, BOTTOM = 84, 1028, 12, 224
+# The lanes of trips, halts, closes and overrides lie between the plot and its times.
+LANE = 20
+HEIGHT = BOTTOM + 4 * LANE + 34
 
 _TIME_LABELS = 5
+_NARROWEST = 5
 # A wild order would flatten the rest, so the scale makes only this much room for refusals.
 _MOST_ABOVE = 1.6
+
+
+class Bar(NamedTuple):
+    x: float
+    width: float
+    span: Span
 
 
 @dataclass(frozen=True)
@@ -26,9 +38,16 @@ class Chart:
     refusals: list[tuple[float, float]]
     levels: list[tuple[float, str]]
     ticks: list[tuple[float, str]]
+    lanes: list[tuple[str, int, list[Bar]]]
 
 
-def chart(series: Series, currency: str, label: Callable[[int], str]) -> Chart:
+def chart(
+    series: Series,
+    currency: str,
+    label: Callable[[int], str],
+    lanes: dict[str, list[Span]],
+    axis: Callable[[Place], int],
+) -> Chart:
     points = series.points
     start, span = points[0].at, max(series.end - points[0].at, 1)
     highest = max(max(p.exposure.high, p.ceiling.high if p.ceiling else 0) for p in points)
@@ -42,6 +61,10 @@ def chart(series: Series, currency: str, label: Callable[[int], str]) -> Chart:
     def y(value: float) -> float:
         return round(BOTTOM - min(max(value / top, 0), 1) * (BOTTOM - TOP), 1)
 
+    def bar(each: Span) -> Bar:
+        left = min(x(axis(each.start)), RIGHT - _NARROWEST)
+        return Bar(left, round(max(x(axis(each.end)) - left, _NARROWEST), 1), each)
+
     exposure = _steps(((x(point.at), point.exposure) for point in points), y)
     ticks = sorted({start + span * n // (_TIME_LABELS - 1) for n in range(_TIME_LABELS)})
     return Chart(
@@ -51,6 +74,10 @@ def chart(series: Series, currency: str, label: Callable[[int], str]) -> Chart:
         [(x(point.at), y(point.refused)) for point in points if point.refused],
         [(y(float(level)), money(level, currency)) for level in levels],
         [(x(at), label(at)) for at in ticks],
+        [
+            (name, BOTTOM + 12 + LANE * number, list(map(bar, spans)))
+            for number, (name, spans) in enumerate(lanes.items())
+        ],
     )
 
 

@@ -14,8 +14,9 @@ import jinja2
 
 from authority.audit.exports import FilePath
 from authority.audit.replay import Replay
-from authority.audit.report import chart
+from authority.audit.report import chart, tables, timeline
 from authority.audit.report.survey import EPOCH, LISTED, Survey
+from authority.audit.results import CASH_CAUSES
 from authority.audit.summaries import one_line
 from authority.audit.verification import Verification, conclude
 from authority.core.charter.roster import Version
@@ -26,7 +27,7 @@ from authority.core.state import State
 from authority.errors import InputError
 from mandate import Diff, diff_mandates
 from mandate.files import write_text
-from mandate.numbers import ARITHMETIC, money
+from mandate.numbers import ARITHMETIC, grouped, money
 from mandate.roles import SUBJECTS
 
 _DOCTYPE = b"<!doctype html>"
@@ -83,7 +84,11 @@ def _contents(state: State, survey: Survey) -> dict[str, object]:
     start = EPOCH + survey.by_time.points[0].at * timedelta.resolution
 
     def cash(value: Decimal) -> str:
-        return money(value.quantize(_CENT, context=ARITHMETIC), currency)
+        return money(value.quantize(_CENT, context=ARITHMETIC) or Decimal(0), currency)
+
+    def cents(value: Decimal) -> str:
+        """For a column, whose heading names the currency."""
+        return f"{value.quantize(_CENT, context=ARITHMETIC) or Decimal(0):,.2f}"
 
     return {
         "name": charter.in_force(state.time).mandate.name,
@@ -91,6 +96,16 @@ def _contents(state: State, survey: Survey) -> dict[str, object]:
         "status": status.status(state, state.time),
         "survey": survey,
         "cash": cash,
+        "cents": cents,
+        "units": grouped,
+        "happenings": survey.timeline.happenings(),
+        "kept": timeline.KEPT,
+        "results": survey.results,
+        "whole": survey.results.whole(),
+        "instruments": tables.by_instrument(survey.results, state.book),
+        "days": tables.by_day(survey.results),
+        "timezone": state.book.mandate.timezone,
+        "causes": CASH_CAUSES,
         "frame": chart,
         "chart": _chart(survey, state.time - start, currency),
         "versions": charter.latest.number,
@@ -99,7 +114,8 @@ def _contents(state: State, survey: Survey) -> dict[str, object]:
         "rules": list(dict((survey.refusals + survey.dry_refusals).most_common(100))),
         "matrix": matrix,
         "principals": matrix.principals[:_PRINCIPALS],
-        "verbs": list(SUBJECTS),
+        # Whoever may veto may halt, so that has a column only where an agent may too.
+        "verbs": [verb for verb in SUBJECTS if verb != "halt" or _agent_may_halt(state)],
         "fates": fates,
         "proposals": list(islice(answering.proposals(state, queries.ReadProposals()), LISTED)),
         "incidents": list(islice(answering.incidents(state), LISTED)),
@@ -108,12 +124,21 @@ def _contents(state: State, survey: Survey) -> dict[str, object]:
     }
 
 
+def _agent_may_halt(state: State) -> bool:
+    return ("halt", "entries") in state.charter.in_force(state.time).powers["agent"]
+
+
 def _chart(survey: Survey, span: timedelta, currency: str) -> chart.Chart:
+    lanes = survey.timeline.lanes
     if span < timedelta(seconds=5):
-        return chart.chart(survey.by_entry, currency, "entry {:,}".format)
+        return chart.chart(survey.by_entry, currency, "entry {:,}".format, lanes, lambda x: x.entry)
     form = "%Y-%m-%d" if span.days >= 8 else "%m-%d %H:%M" if span.days else "%H:%M:%S"
     return chart.chart(
-        survey.by_time, currency, lambda at: (EPOCH + at * timedelta.resolution).strftime(form)
+        survey.by_time,
+        currency,
+        lambda at: (EPOCH + at * timedelta.resolution).strftime(form),
+        lanes,
+        lambda place: place.microseconds,
     )
 
 

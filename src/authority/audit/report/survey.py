@@ -6,12 +6,14 @@ from decimal import localcontext
 
 from authority.audit.replay import Step
 from authority.audit.report.series import Series
+from authority.audit.report.timeline import Place, Timeline
+from authority.audit.results import Results
 from authority.audit.summaries import summary
 from authority.core.book.orders import ZERO
 from authority.core.charter.roster import Version
 from authority.core.consequences import as_of
 from authority.core.format.commands import DRY_RUNS, Order
-from authority.core.format.events import Violation
+from authority.core.format.events import Connected, Violation
 from authority.core.reads.gauges import account_ceiling
 from authority.core.state import State
 from mandate.numbers import ARITHMETIC
@@ -23,6 +25,8 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 class Survey:
     def __init__(self) -> None:
         self.by_time, self.by_entry = Series(), Series()
+        self.timeline, self.results = Timeline(), Results()
+        self.venues: dict[Connected, None] = {}
         self.peak = ZERO
         self.orders: Counter[str] = Counter()
         self.refusals: Counter[str] = Counter()
@@ -43,6 +47,11 @@ class Survey:
 
     def after(self, state: State, step: Step) -> None:
         entry, latest = step.entry, state.charter.latest
+        place = Place((entry.time - EPOCH) // timedelta.resolution, entry.position)
+        self.timeline.after(state, step, place)
+        self.results.after(state, step)
+        if state.standing.venue:
+            self.venues[state.standing.venue] = None
         if latest.entry == entry.position:
             self.versions.append((self._replaced, latest))
         if entry.kind == Order.kind:
