@@ -21,7 +21,7 @@ def _programs():
     return next((path.parent for path in found if (path.parent / "pg_ctl").exists()), None)
 
 
-def _missing(what):
+def missing(what):
     if os.environ.get("AUTHORITY_TESTS_NO_SKIP") == "1":
         pytest.fail(f"{what}, and AUTHORITY_TESTS_NO_SKIP=1")
     pytest.skip(what)
@@ -93,10 +93,10 @@ def cluster():
     try:
         import psycopg  # noqa: F401
     except ImportError:
-        _missing("psycopg is not installed (the postgres extra)")
+        missing("psycopg is not installed (the postgres extra)")
     programs = _programs()
     if programs is None:
-        _missing("PostgreSQL is not installed (no initdb on PATH or in /usr/lib/postgresql)")
+        missing("PostgreSQL is not installed (no initdb on PATH or in /usr/lib/postgresql)")
     made = Cluster(programs)
     try:
         made.start()

@@ -15,10 +15,11 @@ _BANDS = 3
 
 @dataclass(frozen=True)
 class Chart:
-    """`line`, `area` and `limit` are SVG paths, and `levels` label the bands from the top down."""
+    """`line`, `area`, `dot` and `limit` are SVG paths. `levels` run from the top down."""
 
     line: str
     area: str
+    dot: str
     limit: str
     levels: list[Decimal]
     start: datetime
@@ -62,6 +63,7 @@ def chart(points: list[Point], start: int, end: int, *, from_zero: bool) -> Char
     return Chart(
         line,
         f"{line}V{_SIZE}H0Z",
+        f"M{_SIZE} {round((top - values[-1].last) / (top - bottom) * _SIZE)}h0",
         steps((point.at, point.ceiling) for point in points),
         levels,
         EPOCH + timedelta(seconds=start),

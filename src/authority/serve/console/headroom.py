@@ -17,7 +17,8 @@ _NAMES = {
     "ceiling order": "Size of one order",
     "floor order": "Size of one order",
     "ceiling turnover": "Amount traded",
-    "ceiling drawdown": "Fall from the peak",
+    "ceiling drawdown": "Worst fall from the peak",
+    "ceiling loss": "Worst loss",
     "ceiling risk": "Loss if stops are hit",
     "ceiling stops": "Stops hit",
     "ceiling losses": "Losing trades",
@@ -78,7 +79,7 @@ def rooms(status: Status, mandate: Mandate) -> list[Room]:
     ]
 
 
-def name_of(control: c.Uniform) -> str:
+def _name(control: c.Uniform) -> str:
     if not isinstance(control, c.Limit):
         return _RULES[c.rule_code(control)]
     name = _NAMES.get(control.title, control.measure.capitalize())
@@ -93,7 +94,7 @@ def name_of(control: c.Uniform) -> str:
 
 
 def _room(gauge: Gauge, control: c.Uniform | None, tripped: bool, currency: str) -> Room:
-    name = name_of(control) if control else gauge.rule
+    name = _name(control) if control else gauge.rule
     used, bound, left = gauge.used, gauge.bound, gauge.headroom
     if not isinstance(control, c.Limit) or used is None or bound is None or left is None:
         if gauge.closed or tripped:
@@ -105,6 +106,9 @@ def _room(gauge: Gauge, control: c.Uniform | None, tripped: bool, currency: str)
     percent = 100 if not left else min(max(int(part * 100 / whole), 0), 100) if whole > 0 else 0
     then = _THEN.get(control.action or "", "trading stops" if trips else "")
     words = f"{room} {'to spare' if is_floor else 'left'}" + (f" before {then}" if then else "")
+    if control.measure in ("loss", "drawdown"):
+        # Its figure can be the worst so far, from which the account has since recovered.
+        words = f"At least {words}"
     # A floor is all but reached by this measure long before it matters.
     near = percent >= (_NEAR_PERCENT if not is_floor else 98)
     tone: Literal["", "warn", "bad"] = "warn" if near else ""

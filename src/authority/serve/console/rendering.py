@@ -8,7 +8,7 @@ from jinja2.runtime import Context
 from markupsafe import Markup
 
 from authority.core.reads.outcomes import OrderView
-from authority.serve.console import headroom, wording
+from authority.serve.console import wording
 from mandate.numbers import grouped
 from mandate.symbols import quote_currency
 from mandate.terminal import printable
@@ -74,5 +74,5 @@ PAGES.filters |= {
     "span": wording.span,
     "moment": wording.moment,
     "sentence": wording.sentence,
-    "control_name": headroom.name_of,
+    "reason": wording.reason,
 }

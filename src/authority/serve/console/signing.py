@@ -1,6 +1,7 @@
 """What owners sign: first shown from the command's own text, then signed as that very text."""
 
 import difflib
+import re
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -155,7 +156,11 @@ class Signer:
         for title, old in olds.items():
             diff = diff_mandates(old.compiled, body.mandate)
             examples = loosenings(old.compiled, body.mandate, diff=diff, edition=view.rules)
-            texts = (old.text.rstrip().split("\n"), body.text.rstrip().split("\n"))
-            lines = [x for x in list(difflib.unified_diff(*texts, n=0))[2:] if x[0] != "@"]
+            texts = (re.split(r"\r?\n", text.rstrip()) for text in (old.text, body.text))
+            lines = [
+                x
+                for x in list(difflib.unified_diff(next(texts), next(texts), n=0))[2:]
+                if x[0] != "@"
+            ]
             found.append(Comparison(title, diff, examples, lines))
         return found

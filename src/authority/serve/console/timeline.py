@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TypeVar
 
 from authority.client.account import Account
@@ -31,7 +32,15 @@ def timeline(account: Account, before: int | None, orders: int) -> Timeline:
     rows: list[Row] = [order for order in placed if not order.id.endswith("/exit")]
     rows += (x for x in events if not x.task and (not x.order or x.type in _TOLD_APART))
     rows = sorted((row for row in rows if row.entry >= first), key=lambda row: row.entry)
-    return Timeline(tuple(reversed(rows)), first or None)
+    told = [row for above, row in pairwise([None, *rows]) if row and not _repeats(above, row)]
+    return Timeline(tuple(reversed(told)), first or None)
+
+
+def _repeats(earlier: Row | None, row: Row) -> bool:
+    """A whole fill straight after its order says nothing that the order's row does not."""
+    if not (isinstance(earlier, OrderView) and isinstance(row, EventView)):
+        return False
+    return (row.type, row.order, row.quantity) == ("filled", earlier.id, earlier.quantity)
 
 
 def _page(

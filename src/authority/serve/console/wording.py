@@ -3,7 +3,9 @@
 import re
 from datetime import UTC, datetime
 from decimal import Decimal
+from functools import cache
 
+from babel.numbers import is_currency
 from markupsafe import Markup, escape
 
 from authority.core.format.commands import Close, Order, Protect, Replace
@@ -16,6 +18,7 @@ Terms = Order | Replace | Protect | Close | OpenOrder | OrderView
 
 _INSTANT = re.compile(r"\b[12]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z")
 _RULE_CODE = re.compile(r"(?:^|(?<=\. ))[a-z_.]+: (?=[A-Z])")
+_QUOTED = re.compile(r"`([^`]+)`")
 _LASTS = {"day": "Today only", "ioc": "Immediate or cancel"}
 
 
@@ -24,10 +27,15 @@ def rounded(value: Decimal, places: int) -> Decimal:
 
 
 def cash(value: Decimal | None, currency: str) -> str:
-    """An amount, to the cent unless that would make it nothing."""
     if value is None:
         return "unknown"
-    return money(rounded(value, 2 if abs(value) >= 1 else 8 if len(currency) != 3 else 4), currency)
+    return money(rounded(value, _places(currency)), currency)
+
+
+@cache
+def _places(currency: str) -> int:
+    """A hundredth of a coin can be a large sum."""
+    return 2 if "USD" in currency or is_currency(currency) else 8
 
 
 def price(value: Decimal | None, currency: str) -> str:
@@ -67,7 +75,7 @@ def moment(time: datetime) -> Markup:
 
 
 def sentence(text: str) -> Markup:
-    """One of the gate's sentences, with readable times and without the codes of its rules."""
+    """One of the gate's sentences, with readable times, and its `statements` set apart."""
 
     def readable(match: re.Match[str]) -> str:
         try:
@@ -75,7 +83,17 @@ def sentence(text: str) -> Markup:
         except ValueError:
             return match[0]
 
-    return Markup(_INSTANT.sub(readable, str(escape(printable(_RULE_CODE.sub("", text))))))
+    escaped = str(escape(printable(text)))
+    return Markup(_QUOTED.sub(r"<code>\1</code>", _INSTANT.sub(readable, escaped)))
+
+
+def reason(order: OrderView, brief: bool = False) -> str:
+    """Why it is held or has ended. Only the gate's own words are touched."""
+    if order.status not in ("held", "refused"):
+        return order.reason[:200] if brief else order.reason
+    said = _RULE_CODE.sub("", order.reason)
+    # What follows the first sentence is advice to the agent.
+    return sentence("".join(said.partition(". ")[:2]) if brief else said)
 
 
 def headline(terms: Terms, currency: str) -> str:

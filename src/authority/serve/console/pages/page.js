@@ -21,7 +21,7 @@ function spell(time) {
   if (time.getFullYear() !== now.getFullYear()) day.year = "numeric";
   const clock = time.toLocaleTimeString([], { hour: "numeric", minute: "2-digit" });
   const today = time.toDateString() === now.toDateString();
-  return `${today ? "today" : time.toLocaleDateString([], day)} ${clock}`;
+  return today ? clock : `${time.toLocaleDateString([], day)}, ${clock}`;
 }
 
 function localised(root) {
@@ -114,6 +114,7 @@ function show(page) {
   document.body.classList.remove("offline");
   document.title = page.title;
   for (const region of all("[data-live]")) morph(region, page.getElementById(region.id));
+  if ($("#editor", page)) $("#editor") ? rebase($("#editor", page)) : location.reload();
 }
 
 function showOffline(linkEnded) {
@@ -122,7 +123,7 @@ function showOffline(linkEnded) {
     ? "This link has ended"
     : "No connection to the console";
   $("#offline p").textContent =
-    `What you see is stale: it was last read ${spell(heard)}. ` +
+    `What you see is stale: it was last read at ${spell(heard)}. ` +
     (linkEnded ? "Open the link that the console printed last." : "This page keeps trying.");
   $("#offline").hidden = false;
   document.body.classList.add("offline");
@@ -177,14 +178,10 @@ async function act(action, fields, form) {
     for (const dialog of all("dialog[open]")) dialog.close();
     answer.sheet ? showSheet(answer.sheet) : toast(answer.said);
   }
-  if (answer.amended && $("#editor")) {
-    sessionStorage.removeItem("draft");
-    const page = parsed(await (await fetch(location.href)).text());
-    $("#text").defaultValue = $("#text", page).defaultValue;
-    $("#editor").elements.base.value = $("#editor", page).elements.base.value;
-    $("#editor").reset();
-  }
-  if (!answer.sheet) await refresh();
+  if (answer.amended) $("#editor")?.reset();
+  const refreshed = answer.sheet || refresh();
+  // A card that is answered stays busy until it is gone. A confirmation can be tried again at once.
+  if (!answer.error && !form?.closest("dialog")) await refreshed;
 }
 
 function showSheet(html) {
@@ -249,6 +246,23 @@ function mirror(diagnostics = []) {
   $("#mirror").replaceChildren(...lines);
 }
 
+function quoting(tag, text, className) {
+  const parts = (text.charAt(0).toUpperCase() + text.slice(1)).split("`");
+  const whole = element(tag, "", className);
+  whole.append(...parts.map((part, index) => (index % 2 ? element("code", part) : part)));
+  return whole;
+}
+
+// A version that was signed elsewhere replaces the text, unless the reader has begun on it.
+function rebase(fresh) {
+  const [form, text] = [$("#editor"), $("#text")];
+  if (form.dataset.latest === fresh.dataset.latest) return;
+  const untouched = text.value === text.defaultValue;
+  form.dataset.latest = fresh.dataset.latest;
+  text.defaultValue = fresh.elements.text.defaultValue;
+  if (untouched) form.reset();
+}
+
 function showDiagnostics(diagnostics) {
   mirror(diagnostics);
   const text = $("#text");
@@ -263,7 +277,7 @@ function showDiagnostics(diagnostics) {
       text.setSelectionRange(start + found.column, start + found.end_column);
     };
     const words = element("p", "");
-    words.append(element("strong", found.message), element("span", found.help, "line"));
+    words.append(quoting("strong", found.message), quoting("span", found.help, "line"));
     item.append(go, words);
     return item;
   });
@@ -290,7 +304,10 @@ function edit(form, text) {
   const draft = JSON.parse(sessionStorage.getItem("draft"));
   if (draft?.token === token) [text.value, form.elements.base.value] = [draft.text, draft.base];
   text.addEventListener("input", changed);
-  form.addEventListener("reset", () => setTimeout(changed));
+  form.addEventListener("reset", () => {
+    form.elements.base.value = form.dataset.latest;
+    setTimeout(changed);
+  });
   changed();
 
   $("#command-file").addEventListener("change", async ({ target }) => {
