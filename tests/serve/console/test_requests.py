@@ -215,7 +215,7 @@ def test_a_silent_executor_and_held_changes(make_desk):
     for words in (
         "silent for 4 minutes",
         "4 minutes old",
-        "Buy 2.5 AAPL",
+        "Buy 2 AAPL",
         "At market · Trailing stop 2% · Today only",
         "New exits for NVDA",
         "Close NVDA",
