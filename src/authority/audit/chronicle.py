@@ -1,6 +1,6 @@
 """What an owner or an auditor must not miss in a log, with who did it, under either edition."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -75,9 +75,11 @@ class Chronicle:
 
     def __init__(self, state: State | None = None) -> None:
         self._trips = _first_edition_trips(state) if state else {}
+        self._ends = _ends(state) if state else {}
 
-    def is_tripped(self, state: State) -> bool:
-        return bool(state.standing.trips or self._trips)
+    def trips(self, state: State) -> int:
+        """How many stand."""
+        return len(state.standing.trips or self._trips)
 
     def after(self, state: State, step: Step) -> list[Happening]:
         entry = step.entry
@@ -85,14 +87,39 @@ class Chronicle:
             return []
         signers = " and ".join(entry.by)
         due, own = entry.events[: entry.due], (*entry.events[entry.due :], *self.unrecorded(state))
-        found = [each for event in due for each in _of_event(state, step, event, "")]
-        found += _of_command(state, step, signers)
-        found += (each for event in own for each in _of_event(state, step, event, signers))
-        found += _closes(step, signers)
+
+        def timed(events: Iterable[e.Event], who: str) -> Iterator[tuple[datetime, _Found]]:
+            for event in events:
+                for each in _of_event(state, step, event, who):
+                    yield min(self._end_of(event) or entry.time, entry.time), each
+
+        found = [*timed(due, ""), *((entry.time, x) for x in _of_command(state, step, signers))]
+        found += (*timed(own, signers), *((entry.time, x) for x in _closes(step, signers)))
+        for event in (*due, *own):
+            self._note_end(state, event)
         return [
-            Happening(entry.position, entry.time, kind, _by(text, signers), text, quote)
-            for kind, text, quote in found
+            Happening(entry.position, time, kind, _by(text, signers), text, quote)
+            for time, (kind, text, quote) in found
         ]
+
+    def _end_of(self, event: e.Event) -> datetime | None:
+        """The log records what the time has ended only with its next entry."""
+        if isinstance(event, e.Lifted) and event.cause == "time":
+            return self._ends.get((event.line, event.part))
+        if isinstance(event, e.Lapsed | e.Reverted):
+            return self._ends.get(event.order if isinstance(event, e.Lapsed) else None)
+        return None
+
+    def _note_end(self, state: State, event: e.Event) -> None:
+        match event:
+            case e.Tripped():
+                self._ends[event.line, event.part] = event.until
+            case e.Amended():
+                self._ends[None] = event.until
+            case e.Held() if held := state.standing.held.get(event.order):
+                self._ends[event.order] = held.lapses
+            case e.Lapsed() | e.Rejected():
+                self._ends.pop(event.order, None)
 
     def unrecorded(self, state: State) -> Iterator[e.Event]:
         """The trips that an entry of edition 1 began or ended, for which it has no events.
@@ -108,6 +135,15 @@ class Chronicle:
         for name, trip in new.items():
             if name not in old:
                 yield trip
+
+
+def _ends(state: State) -> dict[object, datetime | None]:
+    """When each trip, each held order and, under None, a temporary mandate will end."""
+    trips = state.exactly(stops.standing_trips, state, state.time)
+    ends: dict[object, datetime | None] = {None: state.charter.latest.until}
+    ends.update({(trip.line, trip.part): trip.until for trip in trips})
+    ends.update({name: held.lapses for name, held in state.standing.held.items()})
+    return ends
 
 
 def _by(text: str, signers: str) -> str:

@@ -5,7 +5,7 @@ what no report explains is a difference. So the parts always add up to the whole
 """
 
 from collections import defaultdict, deque
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from datetime import date, datetime
 from decimal import Decimal, localcontext
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from authority.core.book.calendar import Calendar
 from authority.core.book.orders import ZERO
 from authority.core.format import events as e
 from authority.core.state import State
-from mandate.numbers import ARITHMETIC
+from mandate.numbers import ARITHMETIC, plain
 
 # What belongs to no instrument, such as interest.
 ACCOUNT = ""
@@ -105,6 +105,29 @@ class Results:
         for day in self.days.values():
             whole.add(day)
         return whole
+
+    def figures(self) -> dict[str, object] | None:
+        """Every figure, exactly, for JSON."""
+        if not (self.opening and self.closing):
+            return None
+
+        def spelled(result: Result) -> dict[str, str]:
+            return {k: plain(v) for k, v in (asdict(result) | {"result": result.total}).items()}
+
+        def balance(at: Balance) -> dict[str, object]:
+            return at._asdict() | {"equity": plain(at.equity), "cash": plain(at.cash)}
+
+        return {
+            "opening": balance(self.opening),
+            "closing": balance(self.closing),
+            "total": spelled(self.whole()),
+            "days": {
+                f"{day}": spelled(change) | {"equity": plain(self.equities[day])}
+                for day, change in self.days.items()
+            },
+            "instruments": {name: spelled(x) for name, x in sorted(self.instruments.items())},
+            "cash": {cause: plain(amount) for cause, amount in self.cash.items()},
+        }
 
     def after(self, state: State, step: Step) -> None:
         if any(type(event) in MOVE_EQUITY for event in step.entry.events):

@@ -153,11 +153,14 @@ def report(
 ) -> None:
     """Verify a log and write one self-contained HTML page about it."""
     from authority.audit.report import write_report
+    from authority.audit.results import Results
     from authority.audit.verification import replay_of
 
+    results = Results()
     with opened(log, key, account_id, gate_key) as lines:
-        verification = write_report(replay_of(lines, account_id, checkpoint), file)
-    _finish(verification, as_json, f"wrote {file}", file=file)
+        verification = write_report(replay_of(lines, account_id, checkpoint), file, results)
+    figures = None if verification.fault else results.figures()
+    _finish(verification, as_json, f"wrote {file}", file=file, results=figures)
 
 
 def _finish(verification: "Verification", as_json: bool, *advice: str, **more: object) -> NoReturn:

@@ -16,7 +16,7 @@ from authority.audit.exports import FilePath
 from authority.audit.replay import Replay
 from authority.audit.report import chart, tables, timeline
 from authority.audit.report.survey import EPOCH, LISTED, Survey
-from authority.audit.results import CASH_CAUSES
+from authority.audit.results import CASH_CAUSES, Results
 from authority.audit.summaries import one_line
 from authority.audit.verification import Verification, conclude
 from authority.core.charter.roster import Version
@@ -45,10 +45,10 @@ class Amendment(NamedTuple):
     come: list[str]
 
 
-def write_report(replay: Replay, path: FilePath) -> Verification:
-    """A log with a fault gets a page that says so, and nothing else."""
+def write_report(replay: Replay, path: FilePath, results: Results | None = None) -> Verification:
+    """A log with a fault gets a page that says so, and nothing else. `results` is filled in."""
     _check_is_page(path)
-    survey = Survey()
+    survey = Survey(results or Results())
     verification = conclude(replay, lambda step: survey.after(replay.state, step), survey.before)
     folder = resources.files(__package__)
     style = folder.joinpath("page.css").read_text("utf-8")
@@ -138,7 +138,7 @@ def _chart(survey: Survey, span: timedelta, currency: str) -> chart.Chart:
         currency,
         lambda at: (EPOCH + at * timedelta.resolution).strftime(form),
         lanes,
-        lambda place: place.microseconds,
+        lambda place: (place.time - EPOCH) // timedelta.resolution,
     )
 
 

@@ -6,7 +6,7 @@ from decimal import localcontext
 
 from authority.audit.replay import Step
 from authority.audit.report.series import Series
-from authority.audit.report.timeline import Place, Timeline
+from authority.audit.report.timeline import Timeline
 from authority.audit.results import Results
 from authority.audit.summaries import summary
 from authority.core.book.orders import ZERO
@@ -23,9 +23,9 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Survey:
-    def __init__(self) -> None:
+    def __init__(self, results: Results) -> None:
         self.by_time, self.by_entry = Series(), Series()
-        self.timeline, self.results = Timeline(), Results()
+        self.timeline, self.results = Timeline(), results
         self.venues: dict[Connected, None] = {}
         self.peak = ZERO
         self.orders: Counter[str] = Counter()
@@ -47,8 +47,7 @@ class Survey:
 
     def after(self, state: State, step: Step) -> None:
         entry, latest = step.entry, state.charter.latest
-        place = Place((entry.time - EPOCH) // timedelta.resolution, entry.position)
-        self.timeline.after(state, step, place)
+        self.timeline.after(state, step)
         self.results.after(state, step)
         if state.standing.venue:
             self.venues[state.standing.venue] = None

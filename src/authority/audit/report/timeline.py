@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict, deque
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
 from authority.audit.chronicle import Chronicle, Happening, Kind
@@ -25,7 +26,7 @@ _LANES: dict[Kind, str] = {
 class Place(NamedTuple):
     """On either axis that the chart may have."""
 
-    microseconds: int
+    time: datetime
     entry: int
 
 
@@ -48,14 +49,21 @@ class Timeline:
             lambda: deque(maxlen=KEPT)
         )
         self._lasting: set[str] = set()
+        self._trips = 0
 
     def happenings(self) -> list[Happening]:
         return [each for _, each in sorted(x for kept in self._kept.values() for x in kept)]
 
-    def after(self, state: State, step: Step, place: Place) -> None:
+    def after(self, state: State, step: Step) -> None:
+        place = Place(step.entry.time, step.entry.position)
+        happenings = self._chronicle.after(state, step)
         for lane in self._lasting:
             self.lanes[lane][-1].end = place
-        for happening in self._chronicle.after(state, step):
+        ends = [each.time for each in happenings if each.kind == "lifted"]
+        if ends and "trips" in self._lasting and len(ends) >= self._trips:
+            self.lanes["trips"][-1].end = place._replace(time=max(ends))
+        self._trips = self._chronicle.trips(state)
+        for happening in happenings:
             if happening.kind not in _LEFT_OUT:
                 self.counts[happening.kind] += 1
                 self._kept[happening.kind].append((self.counts.total(), happening))
@@ -63,7 +71,7 @@ class Timeline:
                 self._mark(self.lanes[_LANES[happening.kind]], Span(place, place, happening))
         standing = state.standing
         lasts = {
-            "trips": self._chronicle.is_tripped(state),
+            "trips": self._trips,
             "halts": standing.halt,
             "closes": standing.closes,
         }
@@ -72,7 +80,7 @@ class Timeline:
     def _mark(self, spans: list[Span], new: Span) -> None:
         spans.append(new)
         if len(spans) > _MOST_SPANS:
-            gaps = (spans[n + 1].start[0] - spans[n].end[0] for n in range(_MOST_SPANS))
+            gaps = (spans[n + 1].start.time - spans[n].end.time for n in range(_MOST_SPANS))
             _, nearest = min(zip(gaps, range(_MOST_SPANS), strict=True))
             one, other = spans[nearest], spans.pop(nearest + 1)
             one.end, one.more = other.end, one.more + other.more + 1

@@ -126,11 +126,12 @@ class Approve(_ByOwner):
     hash: Hex32
 
 
-class Reject(_ByOwner):
+class Reject(Body):
     """`hash` names the held terms that the signer saw."""
 
     first_edition = VETO
     kind = "reject"
+    needs = ("veto", "orders")
     order: Reference
     hash: Hex32
     reason: Note = ""
