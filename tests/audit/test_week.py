@@ -175,18 +175,20 @@ def test_only_what_nothing_explains_is_a_difference(desk, report, happen, total)
 
 @pytest.mark.parametrize("seed", range(6))
 def test_any_account_reconciles(make_desk, report, seed):
-    """The differences are a remainder, so it shows something that they are zero."""
+    """The differences are a remainder, so they are held against what the statements changed."""
     wild = Wild(seed)
     wild.begin(desk := make_desk(wild.text, data="data", guardian="guardian"))
     stated, equity = Decimal(0), desk.owner.status().equity
     for _ in range(150):
-        wild.step()
+        before, answer = desk.owner.status().equity, wild.step()
+        if answer and any(event.type == "stated" for event in answer.events):
+            stated += desk.owner.status().equity - before
     results, status = report(desk), desk.owner.status()
     total = {name: Decimal(figure) for name, figure in results["total"].items()}
     by_instrument = sum(map(Decimal, column(results["instruments"], "result").values()))
     assert status.equity - equity == by_instrument + total["transfers"] + total["differences"]
     assert status.cash == 19_000 + sum(map(Decimal, results["cash"].values()))
-    print(seed, total["differences"], results["cash"].get("statements"), stated)
+    assert total["differences"] == stated
 
 
 def test_a_flood_of_halts_hides_no_trip_and_keeps_the_page_small(make_desk, report):
