@@ -9,6 +9,7 @@ import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import httpx
 import pytest
 from mcp import Client, StdioServerParameters
 from typer.testing import CliRunner
@@ -63,6 +64,8 @@ def test_an_mcp_client_trades_on_paper_with_the_printed_configuration(tmp_path):
 
     with running("paper", "start", tmp_path / "desk", "--json") as process:
         (server,) = json.loads(process.stdout.readline())["mcpServers"].values()
+        link = json.loads(process.stdout.readline())["url"]
+        assert link.partition("?token=")[2] not in json.dumps(server)
         answers = [answer.structured_content for answer in asyncio.run(trade(server))]
         assert [answer["outcome"] for answer in answers] == ["accepted", "refused"]
         with connect(tmp_path / "desk", "owner") as owner:
@@ -71,6 +74,21 @@ def test_an_mcp_client_trades_on_paper_with_the_printed_configuration(tmp_path):
         messages = [json.loads(line)["message"] for line in process.stdout]
         assert process.wait() == 0
     assert "o10 filled: 10 at 120" in messages
+
+
+def test_paper_start_prints_the_link_of_a_console_that_acts_as_the_owner(tmp_path):
+    with running("paper", "start", tmp_path / "desk") as process:
+        said = next(line for line in process.stdout if line.startswith("The console is at"))
+        url = said.split()[-1]
+        base, _, token = url.partition("?token=")
+        with httpx.Client(trust_env=False) as browser:
+            until(lambda: "Executor alive" in browser.get(url).text)
+            assert browser.get(base).status_code == 401
+            browser.post(f"{base}halt", headers={"Authorization": f"Bearer {token}"}, json={})
+        process.terminate()
+        assert process.wait() == 0
+    with connect(tmp_path / "desk", "auditor") as auditor:
+        assert auditor.status().halted_by == "owner"
 
 
 def test_a_process_killed_while_the_broker_has_its_order_does_not_send_it_again(folder):
