@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import ConfigDict, Field, StringConstraints, model_validator
 
 from mandate.controls import AccountCeiling, Control, Count, Names, Seconds, Uniform, uniform
 from mandate.controls.parts import FactName
@@ -96,6 +96,9 @@ class Mandate(Frozen):
     Old logs are read through this model. A field that is added here or to a control is marked with
     `since`, and no validation may get stricter.
     """
+
+    # Every command needs this schema, and the models that hold a mandate then reuse it.
+    model_config = ConfigDict(defer_build=False)
 
     format: Literal[1] = 1
     name: str | None = None

@@ -181,7 +181,8 @@ def test_a_lost_answer_comes_again_as_replayed(served, on_the_way):
     sent = on_the_way(lose_first)
     decision = agent.submit(buy(50, limit=100))
     assert (decision.outcome, decision.replayed) == ("accepted", True)
-    assert sent == [sent[0]] * 2
+    first, again, fate = sent
+    assert first == again and b".read.v1+json" in fate
     assert agent.status().exposure == 5000
 
 

@@ -1,5 +1,7 @@
 """An account as one key sees it: the same calls for a folder, a database or a remote gate."""
 
+from __future__ import annotations
+
 import os
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,13 +15,12 @@ from authority.client.rebalancing import PlanCalls
 from authority.client.reporting import ReportCalls
 from authority.client.research import ResearchCalls
 from authority.client.vetoes import VetoCalls
+from authority.core import reads
 from authority.core.charter.governance import MAX_VALIDITY
 from authority.core.format import commands as c
 from authority.core.format.editions import CONSEQUENCES, LATEST
 from authority.core.format.entry import Envelope
 from authority.core.format.values import GATE
-from authority.core.reads import queries as q
-from authority.core.reads import views
 from authority.core.reads.decision import Decision
 from authority.errors import InputError
 from authority.log import checkpoints, envelopes
@@ -53,7 +54,7 @@ class Account(PlanCalls, ReportCalls, VetoCalls, ResearchCalls):
         """The gate's time."""
         return self._link.now()
 
-    def acting_as(self, key: Key) -> "Account":
+    def acting_as(self, key: Key) -> Account:
         """The same open account under another key. Closing either closes both."""
         return Account(self._link, key)
 
@@ -190,25 +191,28 @@ class Account(PlanCalls, ReportCalls, VetoCalls, ResearchCalls):
         bodies = [make(c.Dismiss, proposal=each, reason=reason) for each in dict.fromkeys(ids)]
         return tuple(map(self.send, bodies))
 
-    def matrix(self) -> views.Matrix:
-        return self._read(q.ReadMatrix)
+    def matrix(self) -> reads.views.Matrix:
+        return self._read(reads.queries.ReadMatrix)
 
-    def permit(self, entry: int, *, order: str | None = None) -> views.Permit:
+    def permit(self, entry: int, *, order: str | None = None) -> reads.views.Permit:
         """An entry's admission, or that of one `order` in it, with the gate's signature checked."""
-        line = self._read(q.ReadPermit, entry=entry)
+        line = self._read(reads.queries.ReadPermit, entry=entry)
         if line is None:
             raise InputError(f"entry {entry} admits no order: take the position from the feed")
         return verify_permit(line, entry, self.id, self._link.gate_key(), order)
 
     def entries(self, after: int = 0) -> Iterator[str]:
         """The log's lines as the gate signed them. One to a line, they are an export."""
-        while page := self._read(q.ReadEntries, after=after):
+        while page := self._read(reads.queries.ReadEntries, after=after):
             yield from page
             after += len(page)
 
     def checkpoint(self) -> str:
         """The gate's signed word on the log's size and head, as the text of a file to keep."""
-        return envelopes.to_dsse(self._read(q.ReadCheckpoint), checkpoints.CHECKPOINT) + "\n"
+        return (
+            envelopes.to_dsse(self._read(reads.queries.ReadCheckpoint), checkpoints.CHECKPOINT)
+            + "\n"
+        )
 
     def _key_of(self, name: str) -> str:
         matrix = self.matrix()
@@ -229,5 +233,5 @@ class Account(PlanCalls, ReportCalls, VetoCalls, ResearchCalls):
     def _check(self, order: c.Order, fresh: bool) -> Decision:
         return self._link.check(self._key, order, fresh)
 
-    def _ask(self, query: q.Query[R]) -> R:
+    def _ask(self, query: reads.queries.Query[R]) -> R:
         return self._link.read(self._key, query)

@@ -14,7 +14,7 @@ from authority.client.account import Account
 from authority.client.connection import KeySource, connect
 from authority.client.reading import seconds
 from authority.core.reads.outcomes import EventView
-from authority.gate.gate import Clock
+from authority.gate.clocks import Clock
 from authority.log.keys import Key
 
 P = ParamSpec("P")

@@ -1,5 +1,7 @@
 """What each group of an account's calls stands on: a way to send a command, and one to read."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from decimal import Decimal
@@ -7,9 +9,9 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
+from authority.core import reads
 from authority.core.format.commands import Body
 from authority.core.reads.decision import Decision
-from authority.core.reads.queries import Query
 from authority.errors import InputError, describe
 from authority.log.keys import Key
 
@@ -24,12 +26,12 @@ class Calls(ABC):
         """Sending a command again under the same `id` is a safe retry."""
 
     @abstractmethod
-    def _ask(self, query: Query[R]) -> R: ...
+    def _ask(self, query: reads.queries.Query[R]) -> R: ...
 
     def _send(self, kind: type[Body], /, **fields: object) -> Decision:
         return self.send(make(kind, **fields))
 
-    def _read(self, kind: type[Query[R]], /, **fields: object) -> R:
+    def _read(self, kind: type[reads.queries.Query[R]], /, **fields: object) -> R:
         return self._ask(make(kind, **fields))
 
 

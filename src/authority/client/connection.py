@@ -7,7 +7,8 @@ from authority.client.account import Account
 from authority.client.link import Link, LocalLink
 from authority.errors import InputError
 from authority.gate import folder as layout
-from authority.gate.gate import Clock, Gate
+from authority.gate.clocks import Clock
+from authority.gate.gate import Gate
 from authority.log.keys import Key
 
 KeySource = str | os.PathLike[str] | Key

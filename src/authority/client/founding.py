@@ -14,7 +14,8 @@ from authority.core.format.editions import FIRST, LATEST
 from authority.core.format.entry import Envelope
 from authority.errors import InputError, describe
 from authority.gate import folder as layout
-from authority.gate.gate import Clock, Gate, checked_clock, found
+from authority.gate.clocks import Clock, checked_clock
+from authority.gate.gate import Gate, found
 from authority.log import envelopes
 from authority.log.keys import AgentKey, Key, public_key, save_public
 from authority.store.streams import Store

@@ -1,10 +1,12 @@
 """The owners' inbox: proposals by draft with repeats folded, and what each would do."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from authority.core import reads
 from authority.core.format.records import Origin, Proposal
-from authority.core.reads.views import MandateView
 from authority.core.research.proposals import Filed
 from authority.errors import InputError
 
@@ -48,7 +50,7 @@ def entry_of(proposal: Proposal) -> int:
     return int(proposal.id.removeprefix("proposal:").partition(".")[0])
 
 
-def proposed_mandate(view: MandateView, proposal: Proposal) -> str:
+def proposed_mandate(view: reads.views.MandateView, proposal: Proposal) -> str:
     """The text of the permanent mandate, so that adopting cannot make a temporary raise last."""
     from mandate import MandateError, with_statement
 

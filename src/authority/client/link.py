@@ -1,13 +1,15 @@
 """How an `Account` reaches its gate: in this process, or over HTTP."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from datetime import datetime
 from typing import Protocol, TypeVar
 
+from authority.core import reads
 from authority.core.format.commands import Order
 from authority.core.format.entry import Envelope
 from authority.core.reads.decision import Decision
-from authority.core.reads.queries import Query
 from authority.gate.gate import Gate
 from authority.log.keys import Key
 
@@ -27,7 +29,7 @@ class Link(Protocol):
 
     def check(self, key: Key, order: Order, fresh: bool) -> Decision: ...
 
-    def read(self, key: Key, query: Query[R]) -> R: ...
+    def read(self, key: Key, query: reads.queries.Query[R]) -> R: ...
 
     def close(self) -> None: ...
 
@@ -52,7 +54,7 @@ class LocalLink:
     def check(self, key: Key, order: Order, fresh: bool) -> Decision:
         return self.gate.check(key.public, order, fresh)
 
-    def read(self, key: Key, query: Query[R]) -> R:
+    def read(self, key: Key, query: reads.queries.Query[R]) -> R:
         return self.gate.read(key.public, query)
 
     def close(self) -> None:

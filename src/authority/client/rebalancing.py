@@ -1,5 +1,7 @@
 """Carries a plan out: the sales, a wait for their fills, and then the rest."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,11 +9,9 @@ from decimal import Decimal
 
 from authority.client.calls import Numeric
 from authority.client.trading import TradingCalls
+from authority.core import reads
 from authority.core.format.commands import Order
-from authority.core.reads import queries as q
 from authority.core.reads.decision import Decision
-from authority.core.reads.outcomes import Plan
-from authority.core.reads.planning import obstacle
 from authority.errors import InputError
 
 Weights = Mapping[str, Numeric]
@@ -29,7 +29,7 @@ class Rebalance:
     placed. `stopped` is the id of the order at which it stopped, and `reason` says why.
     """
 
-    plan: Plan
+    plan: reads.outcomes.Plan
     decisions: tuple[Decision, ...] = ()
     remaining: tuple[Order, ...] = ()
     stopped: str | None = None
@@ -43,14 +43,14 @@ class Rebalance:
 
 
 class PlanCalls(TradingCalls):
-    def plan(self, weights: Weights) -> Plan:
+    def plan(self, weights: Weights) -> reads.outcomes.Plan:
         """The orders that bring each symbol to its share of equity, and all others to zero.
 
         It sends nothing. A negative weight is a short position.
         """
-        return self._read(q.ReadPlan, weights=weights)
+        return self._read(reads.queries.ReadPlan, weights=weights)
 
-    def rebalance(self, plan: Plan | Weights, *, wait: float = 30) -> Rebalance:
+    def rebalance(self, plan: reads.outcomes.Plan | Weights, *, wait: float = 30) -> Rebalance:
         """Send a plan's sales, `wait` this many seconds for them to fill, and send the rest.
 
         It sends nothing unless the whole plan would pass. Calling it again goes on from where it
@@ -59,9 +59,9 @@ class PlanCalls(TradingCalls):
         return _carry_out(self, plan, self._patience(wait))
 
 
-def _carry_out(account: PlanCalls, given: Plan | Weights, wait: float) -> Rebalance:
+def _carry_out(account: PlanCalls, given: reads.outcomes.Plan | Weights, wait: float) -> Rebalance:
     deadline = time.monotonic() + wait
-    plan = given if isinstance(given, Plan) else _priced_plan(account, given, wait)
+    plan = given if isinstance(given, reads.outcomes.Plan) else _priced_plan(account, given, wait)
     # A plan that has not been begun must still pass as a whole.
     is_old = plan is given and plan and plan.orders and not _is_sent(account, plan.orders[0])
     if not (present := _priced_plan(account, plan.weights, wait) if is_old else plan):
@@ -108,7 +108,7 @@ def await_prices(account: TradingCalls, orders: Iterable[Order], wait: float) ->
         unpriced = list(filter(lacks_one, unpriced))
 
 
-def _priced_plan(account: PlanCalls, weights: Weights, wait: float) -> Plan:
+def _priced_plan(account: PlanCalls, weights: Weights, wait: float) -> reads.outcomes.Plan:
     plan = account.plan(weights)
     if plan:
         return plan
@@ -166,4 +166,4 @@ def _why(order: Order, decision: Decision) -> str:
     if decision.status not in (None, "held"):
         what = f"{order.side} {order.quantity:f} {order.symbol} ({order.id}) is {decision.status}."
         return " ".join(filter(None, (what, decision.reason, "Plan again.")))
-    return obstacle(order, decision) + " Plan again." * decision.replayed
+    return reads.planning.obstacle(order, decision) + " Plan again." * decision.replayed

@@ -1,13 +1,14 @@
 """The calls of the venue, and of whoever reports facts."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from datetime import datetime
 
 from authority.client.calls import Calls, Numeric
+from authority.core import reads
 from authority.core.format import commands as c
 from authority.core.format.values import Holder, IncomeKind, Side
-from authority.core.reads import queries as q
-from authority.core.reads import views
 from authority.core.reads.decision import Decision
 
 
@@ -122,5 +123,5 @@ class ReportCalls(Calls):
         """Numbers or words by symbol and name. It needs a key in the role `data`."""
         return self._send(c.Facts, facts=facts, time=time)
 
-    def feed(self) -> views.Feed:
-        return self._read(q.ReadFeed)
+    def feed(self) -> reads.views.Feed:
+        return self._read(reads.queries.ReadFeed)

@@ -1,13 +1,14 @@
 """The calls about tasks, evidence and proposals."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
 from authority.client.calls import Calls, make
+from authority.core import reads
 from authority.core.format import commands as c
-from authority.core.reads import queries as q
-from authority.core.reads import views
 from authority.core.reads.decision import Decision
 from authority.core.research.proposals import Filed
 from authority.errors import InputError
@@ -79,14 +80,16 @@ class ResearchCalls(Calls):
     def comment(self, proposal: str, reason: str) -> Decision:
         return self._send(c.Comment, proposal=proposal, reason=reason)
 
-    def task(self, task: str) -> views.TaskView:
-        for view in self._read(q.ReadTasks, task=task):
+    def task(self, task: str) -> reads.views.TaskView:
+        for view in self._read(reads.queries.ReadTasks, task=task):
             return view
         raise InputError(f"there is no task {task} that this key may see: check its id")
 
-    def tasks(self, *, workflow: str | None = None, limit: int = 100) -> tuple[views.TaskView, ...]:
+    def tasks(
+        self, *, workflow: str | None = None, limit: int = 100
+    ) -> tuple[reads.views.TaskView, ...]:
         """The latest tasks, oldest first. A worker sees its own."""
-        return self._read(q.ReadTasks, workflow=workflow, limit=limit)
+        return self._read(reads.queries.ReadTasks, workflow=workflow, limit=limit)
 
     def evidence(
         self,
@@ -97,10 +100,10 @@ class ResearchCalls(Calls):
         words: Sequence[str] = (),
         limit: int = 1000,
         headings: bool = False,
-    ) -> tuple[views.Item, ...]:
+    ) -> tuple[reads.views.Item, ...]:
         """The latest claims and summaries that match, oldest first."""
         return self._read(
-            q.ReadEvidence,
+            reads.queries.ReadEvidence,
             symbol=symbol,
             task=task,
             since=since,
@@ -110,14 +113,14 @@ class ResearchCalls(Calls):
         )
 
     def proposal(self, proposal: str) -> Filed:
-        for filed in self._read(q.ReadProposals, id=proposal):
+        for filed in self._read(reads.queries.ReadProposals, id=proposal):
             return filed
         raise InputError(f"there is no proposal {proposal}: list the proposals for their ids")
 
     def proposals(
         self, status: Literal["open", "adopted", "dismissed"] | None = "open", *, limit: int = 1000
     ) -> tuple[Filed, ...]:
-        return self._read(q.ReadProposals, status=status, limit=limit)
+        return self._read(reads.queries.ReadProposals, status=status, limit=limit)
 
 
 def _draft(draft: str | Claims) -> dict[str, object]:

@@ -25,7 +25,8 @@ from authority.core.reads.queries import Query
 from authority.core.state import State
 from authority.core.verdict import Refusal, Verdict
 from authority.errors import InputError, NotPermittedError
-from authority.gate.gate import Clock, checked, checked_clock
+from authority.gate.clocks import Clock, checked_clock
+from authority.gate.gate import checked
 from authority.gate.inputs import NO_INPUTS
 from authority.log.keys import Key
 from mandate import compile_mandate

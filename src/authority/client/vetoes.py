@@ -1,15 +1,16 @@
 """The calls with which owners and guardians stop trading, and let it go on."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from typing import Literal
 
 from authority.client.calls import make
 from authority.client.reading import ReadCalls
+from authority.core import reads
 from authority.core.format import commands as c
 from authority.core.format.editions import CONSEQUENCES
 from authority.core.format.values import HaltLevel
-from authority.core.reads import queries as q
-from authority.core.reads import views
 from authority.core.reads.decision import Decision
 from authority.log.keys import Key
 
@@ -31,7 +32,7 @@ class VetoCalls(ReadCalls):
 
     def lifts(self, only: Literal["halt"] | int | None = None) -> tuple[c.Lift, ...]:
         """What a resume would lift now."""
-        return self._read(q.ReadLifts, only=only)
+        return self._read(reads.queries.ReadLifts, only=only)
 
     def resume(
         self,
@@ -48,11 +49,11 @@ class VetoCalls(ReadCalls):
             return self._send(c.Resume, reason=reason, stop=stop, only=only)
         return self.send(self.resumption(reason, stop=stop, only=only), cosigners=cosigners)
 
-    def reject(self, held: views.HeldView, reason: str = "") -> Decision:
+    def reject(self, held: reads.views.HeldView, reason: str = "") -> Decision:
         """Turn down one of `status().held`."""
         return self._send(c.Reject, order=held.id, hash=held.hash, reason=reason)
 
-    def approve(self, held: views.HeldView) -> Decision:
+    def approve(self, held: reads.views.HeldView) -> Decision:
         """Approve one of `status().held`, exactly as it was shown. It is checked again."""
         return self._send(c.Approve, order=held.id, hash=held.hash)
 

@@ -17,7 +17,8 @@ from typing import Literal
 
 from authority.core.format.values import Hex32
 from authority.errors import InputError, describe
-from authority.gate.gate import Clock, Gate, Keyring
+from authority.gate.clocks import Clock
+from authority.gate.gate import Gate, Keyring
 from authority.log import checkpoints
 from authority.log.envelopes import strict_json
 from authority.log.files import create_file

@@ -6,48 +6,48 @@ Checking and reserving are one append at the next position. If another process t
 the gate catches up and decides again. Memory changes only after the append has succeeded.
 """
 
+from __future__ import annotations
+
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
-from functools import partial
-from typing import Any, NamedTuple, TypeVar, cast
+from datetime import datetime
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
-from authority.core import decide
-from authority.core.charter import governance, matrix
-from authority.core.charter.matrix import Permission
+from authority.core import decide, reads
+from authority.core.charter import governance
 from authority.core.charter.roster import KINDS, Charter, Member, edition_after
-from authority.core.format.commands import BODIES, Body, Command, Order, Resume, Upgrade
-from authority.core.format.editions import TRUE_AGES
+from authority.core.format.commands import BODIES, Command, Order, Resume, Upgrade
 from authority.core.format.entry import NO_HASH, Entry, Envelope
-from authority.core.format.events import Admitted, ReplacementAdmitted, Rotated
+from authority.core.format.events import Rotated
 from authority.core.format.values import GATE
-from authority.core.reads import activity, answering, queries, redaction
+from authority.core.reads import redaction
 from authority.core.reads.decision import Decision
-from authority.core.reads.outcomes import EventView
-from authority.core.reads.past import Past
 from authority.core.state import State
 from authority.core.verdict import Refusal, Verdict
 from authority.errors import (
     DamagedLogError,
     InputError,
-    NotPermittedError,
     UnavailableError,
     describe,
 )
-from authority.gate.headings import with_headings
+from authority.gate.clocks import Clock, checked_clock, lags
 from authority.gate.inputs import NO_INPUTS, gather
 from authority.gate.ledger import PAGE, Ledger
 from authority.gate.snapshots import DamagedSnapshotError
-from authority.log import chain, checkpoints, envelopes, lines
+from authority.log import chain, envelopes, lines
 from authority.log.checkpoints import Checkpoint
 from authority.log.keys import Key
 from authority.store.streams import Store
-from mandate.times import TZDATA_VERSION, to_instant
+from mandate.times import TZDATA_VERSION
+
+if TYPE_CHECKING:
+    from authority.core.reads.outcomes import EventView
+    from authority.gate.reading import Reader
 
 R = TypeVar("R")
-Clock = Callable[[], datetime]
 # Gives the private key for one of the gate's public keys, or raises InputError.
 Keyring = Callable[[str], Key]
 
@@ -56,22 +56,7 @@ _BY_QUORUM = KINDS | {Resume.kind}
 _BUSY_SECONDS = 10
 # A store does not announce what other processes append, so who waits looks this often.
 _LOOK_SECONDS = 0.1
-# Two gates' clocks may differ by this much without either being wrong.
-_SKEW = timedelta(seconds=2)
 _BUSY = "the account is too busy to take this command: nothing was written, so send it again"
-
-
-def checked_clock(clock: Clock | None) -> Clock:
-    if clock is None:
-        return partial(datetime.now, UTC)
-
-    def now() -> datetime:
-        try:
-            return to_instant(clock())
-        except ValueError as error:
-            raise InputError(f"the clock gave no usable time: {error}") from None
-
-    return now
 
 
 def found(store: Store, founding: Envelope, key: Key, now: datetime) -> str:
@@ -219,26 +204,23 @@ class Gate:
                 pass  # `using` meets it again, and recovers.
             return self._ledger.using(partial(checked, key, order, now))
 
-    def read(self, key: str, query: queries.Query[R]) -> R:
-        if isinstance(query, queries.CheckOrder):
+    def read(self, key: str, query: reads.queries.Query[R]) -> R:
+        if isinstance(query, reads.queries.CheckOrder):
             return cast(R, self.check(key, query.order))
-        if isinstance(query, queries.ReadEvents) and query.wait:
+        if isinstance(query, reads.queries.ReadEvents) and query.wait:
             return cast(R, self._next_events(key, query))
         self.catch_up()
-        try:
-            answer: Any = self._using(partial(self._answer, key, query, self._clock()))
-        except Refusal as refusal:
-            if isinstance(query, queries.May) and query.name is None:
-                return cast(R, Permission(False, refusal.violation.message, None))
-            raise NotPermittedError(refusal.violation.message) from None
-        if isinstance(answer, Past):
-            answer = activity.answer(answer, query)
-        if isinstance(query, queries.ReadEvidence) and query.headings:
-            # This reads whole reports, so it comes after the lock.
-            answer = with_headings(answer, lambda at: self._stored(self.charter(), at).entry)
-        return cast(R, answer)
+        return cast(R, self._reader.read(key, query, self._clock()))
 
-    def _next_events(self, key: str, query: queries.ReadEvents) -> tuple[EventView, ...]:
+    @cached_property
+    def _reader(self) -> Reader:
+        # Imported on first use, so that a command which reads nothing starts sooner.
+        from authority.gate.reading import Reader
+
+        page = partial(self._store.read, self.account)
+        return Reader(self._using, self.charter, self._stored, page, self._keyring)
+
+    def _next_events(self, key: str, query: reads.queries.ReadEvents) -> tuple[EventView, ...]:
         deadline, at_once = time.monotonic() + query.wait, query.model_copy(update={"wait": 0})
         while True:
             position = self.position()
@@ -272,7 +254,7 @@ class Gate:
             raise governance.stranger(self.charter(), key)
         return member
 
-    def _prepared(self, signed: Command) -> "_Prepared":
+    def _prepared(self, signed: Command) -> _Prepared:
         """Compiling and sorting take time, so they come before any lock. Only an owner's text is
         worth compiling.
         """
@@ -295,7 +277,7 @@ class Gate:
             signers, first = decide.screen(state, command, now)
             if first is not None:
                 return first, signers[0], state.charter
-            given = inputs._replace(clock=clock) if _lags(clock, state) else inputs
+            given = inputs._replace(clock=clock) if lags(clock, state) else inputs
             verdict = decide.decide(state, command, signers, now, given)
             place = (state.position + 1, state.head, state.charter, now)
             entry = _entry(*place, envelope, command, signers, given, verdict)
@@ -339,38 +321,6 @@ class Gate:
             raise DamagedLogError(position, "it is not signed by this account's gate")
         return line
 
-    def _answer(self, key: str, query: queries.Query[Any], now: datetime, state: State) -> object:
-        # An executor paces itself by the clock, under any edition.
-        is_paced = isinstance(query, queries.ReadFeed) and state.time - now > _SKEW
-        clock = now if is_paced or _lags(now, state) else None
-        now, charter = max(now, state.time), state.charter
-        if key not in charter.by_key:
-            raise governance.stranger(charter, key)
-        reader = charter.by_key[key]
-        if query.needs:
-            matrix.require(charter, reader, query.needs, now)
-        if isinstance(query, activity.QUERIES):
-            # These read many entries, so they are answered after the lock.
-            log = (lambda at: self._stored(charter, at).entry, _body_of)
-            powers = charter.in_force(now).powers[reader.role]
-            return Past(self._using, *log, reader, powers, now, state.position)
-        match query:
-            case queries.ReadEntries():
-                limit = min(query.limit, state.position - query.after)
-                page = self._store.read(self.account, query.after, limit) if limit > 0 else []
-                return tuple(raw.decode(errors="replace") for raw in page)
-            case queries.ReadLineage():
-                return tuple(self._stored(charter, at).raw.decode() for at in charter.entries)
-            case queries.ReadCheckpoint():
-                return checkpoints.make(state, self._keyring(charter.gate_key))
-            case queries.ReadPermit():
-                if not 1 <= query.entry <= state.position:
-                    return None
-                line = self._stored(charter, query.entry)
-                admits = (isinstance(e, Admitted | ReplacementAdmitted) for e in line.entry.events)
-                return line.raw.decode() if any(admits) else None
-        return answering.answer(state, reader, query, now, clock)
-
 
 class _Prepared(NamedTuple):
     """A command as one edition reads it, with what was worked out for it."""
@@ -385,14 +335,6 @@ class _Prepared(NamedTuple):
         return amended or self.edition != charter.edition
 
 
-def _body_of(entry: Entry) -> Body | None:
-    return envelopes.inspect(entry.command).body
-
-
-def _lags(clock: datetime, state: State) -> bool:
-    return state.time - clock > _SKEW and state.charter.edition >= TRUE_AGES
-
-
 def checked(key: str, order: Order, now: datetime, state: State) -> Decision:
     charter = state.charter
     sender = charter.by_key.get(key)
@@ -400,7 +342,7 @@ def checked(key: str, order: Order, now: datetime, state: State) -> Decision:
         return Decision("refused", (governance.stranger(charter, key).violation,))
     clock = None
     if now < state.time:
-        now, clock = state.time, now if _lags(now, state) else None
+        now, clock = state.time, now if lags(now, state) else None
     verdict = decide.check(state, sender, order, now, clock)
     if order.id is None and not (verdict.violations or verdict.quantity):
         return _PASSES

@@ -10,9 +10,9 @@ from decimal import Decimal
 
 from authority.core.reads.views import Gauge, MandateView, Status
 from mandate.compiled import Mandate
-from mandate.controls.parts import clock_text, duration_text
+from mandate.controls.parts import clock_text
 from mandate.numbers import grouped, money
-from mandate.times import instant_text
+from mandate.times import duration_text, instant_text
 
 _PREAMBLE = (
     "You work for a trading account under its owner's mandate. A gate checks every order against"

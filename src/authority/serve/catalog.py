@@ -8,7 +8,8 @@ from pathlib import Path
 
 from authority.errors import AuthorityError, InputError
 from authority.gate import folder as layout
-from authority.gate.gate import Clock, Gate
+from authority.gate.clocks import Clock
+from authority.gate.gate import Gate
 from authority.log import checkpoints
 from authority.log.keys import Key
 from authority.store.streams import Store

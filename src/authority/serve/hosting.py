@@ -13,7 +13,8 @@ from typing import Generic, TypeVar
 from authority.client.protocol import Fault, Rejection
 from authority.core.format.editions import LATEST
 from authority.errors import AuthorityError, DamagedLogError, LaterEditionError, UnavailableError
-from authority.gate.gate import Clock, Gate
+from authority.gate.clocks import Clock
+from authority.gate.gate import Gate
 from authority.serve.catalog import Catalog
 
 T = TypeVar("T")

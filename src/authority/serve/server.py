@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 
 import uvicorn
 
-from authority.gate.gate import Clock, checked_clock
+from authority.gate.clocks import Clock, checked_clock
 from authority.log.keys import Key
 from authority.serve.app import create_app
 from authority.serve.catalog import Catalog

@@ -1,12 +1,17 @@
 """Orders and their fates in a few plain words, the same for an owner, an auditor and a model."""
 
+from __future__ import annotations
+
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
 from authority.core.format import events as e
 from authority.core.format.commands import Close, Order, Protect, Replace
-from authority.core.reads.outcomes import OrderView
-from authority.core.reads.views import OpenOrder
 from mandate.numbers import plain
+
+if TYPE_CHECKING:
+    from authority.core.reads.outcomes import OrderView
+    from authority.core.reads.views import OpenOrder
 
 CANCEL_CAUSES: dict[e.CancelCause, str] = {
     "asked": "its sender or an owner asked",
