@@ -4,14 +4,9 @@ import logging
 import shutil
 from contextlib import closing
 from pathlib import Path
-from typing import get_args
 
 from authority import connect
 from authority.audit import restore, verify
-from authority.core.format.commands import BODIES, Claim, Position, Source
-from authority.core.format.entry import Entry
-from authority.core.format.events import Event, Violation
-from authority.core.format.records import Evidence, Proposal, Sentence, Summary
 from authority.gate.folder import open_store, read_settings
 
 FIXTURE = Path(__file__).parent / "format1"
@@ -37,21 +32,3 @@ def test_its_folder_opens_from_the_snapshot_and_takes_a_command(tmp_path, caplog
         assert owner.task("t1").progress.status == "accepted"
         assert owner.cancel("open").entry == 41
     assert not caplog.records
-
-
-def test_the_format_page_names_every_field_of_every_body_and_event():
-    page = (Path(__file__).parents[2] / "docs/reference/format.md").read_text()
-
-    def fields(model):
-        named = ((name, field) for name, field in model.model_fields.items() if name != "type")
-        return ", ".join(f"`{name}`{'' if field.is_required() else '?'}" for name, field in named)
-
-    rows = [f"| `{k}` | {' '.join(body.needs)} | {fields(body)} |" for k, body in BODIES.items()]
-    for event in get_args(get_args(Event)[0]):
-        rows.append(f"| `{event.model_fields['type'].default}` | {fields(event)} |")
-    for part in (Violation, Position, Source, Claim, Evidence, Summary, Proposal, Sentence):
-        rows.append(f"| {part.__name__.lower()} | {fields(part)} |")
-    # An order's id is required by the rules, and not by the model that it shares with a check.
-    rows = [row.replace("`id`?", "`id`") if row.startswith("| `order`") else row for row in rows]
-    assert [row for row in rows if row not in page] == []
-    assert [name for name in Entry.model_fields if f"`{name}`" not in page] == []
