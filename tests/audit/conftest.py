@@ -2,8 +2,9 @@ import pytest
 
 from tests.audit.format1 import generate
 from tests.cli.program import run
+from tests.serve.console.conftest import browser
 
-__all__ = ["run"]
+__all__ = ["browser", "run"]
 
 
 @pytest.fixture(scope="session")

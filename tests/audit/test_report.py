@@ -64,7 +64,7 @@ def test_the_page_loads_and_runs_nothing_and_text_stays_text(run, make_desk, tmp
     page = Page()
     assert not page.tags & {"script", "img", "i", "link", "a"}
     assert not page.attributes & {"src", "href", "style"}
-    assert page.text.count(HOSTILE.replace("\u202e", "\\u202e")) == 4
+    assert page.text.count(HOSTILE.replace("\u202e", "\\u202e")) == 5
     style = re.search("<style>(.*)</style>", page.source, re.DOTALL)[1]
     digest = b64encode(hashlib.sha256(style.encode()).digest()).decode()
     assert f"default-src 'none'; style-src 'sha256-{digest}'" in page.source

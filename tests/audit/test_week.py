@@ -3,6 +3,7 @@
 import csv
 from datetime import timedelta
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 
@@ -28,7 +29,9 @@ TIMELINE = (
     "2026-03-11 04:00:00 lifted The trip of line 4 ended",
     "halted the account: only reducing orders pass. The feed looks wrong",
     "owner resumed the account. The feed is back",
+    "agent asks to buy 32 MSFT limit 400, worth $12,800",
     "approved the held order msft",
+    "amended the mandate to version 2. Room for MSFT",
     "Set by statements -15.00",
 )
 LATER = (
@@ -68,6 +71,17 @@ def test_the_report_of_the_week(make_desk, report, rules, words, msft, thursday,
     assert bars == [rules, 1, 2 * (rules - 1)]
 
 
+def test_the_report_can_be_read_on_a_phone(make_desk, report, browser):
+    report(live_a_week(make_desk))
+    with browser.new_context(viewport={"width": 390, "height": 844}) as context:
+        page = context.new_page()
+        page.goto(Path("report.html").resolve().as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        sentence = page.get_by_role("cell", name="owner cancelled the stop").bounding_box()
+        assert sentence["width"] > 300 and sentence["x"] + sentence["width"] <= 390
+        assert max(cell.bounding_box()["height"] for cell in page.locator("td.words").all()) < 200
+
+
 @pytest.mark.parametrize("rules", [1, 2])
 def test_the_csv_has_the_figures_of_fills_after_its_old_columns(make_desk, run, tmp_path, rules):
     desk = live_a_week(make_desk, rules)
@@ -90,7 +104,7 @@ def test_each_later_command_has_its_line_and_each_order_its_story(make_desk, run
     later = {kind for kind, body in BODIES.items() if body.first_edition > 1} - {"upgrade"}
     assert {kind: lines[kind] for kind in later} == {
         "alarm": "An order that nobody sent is at the broker (incident: venue.alarm)",
-        "armed": "nvda/exit: held by the venue",
+        "armed": "nvda/exit: watched by the venue",
         "close": "close MSFT: Flat for the weekend (MSFT is being closed)",
         "closing": "close:39: sell 32 MSFT",
         "connect": "paper, with no real money",
@@ -113,6 +127,15 @@ def test_each_later_command_has_its_line_and_each_order_its_story(make_desk, run
     }.items():
         found = run(f"explain {log} {order} --json").json
         assert f"{found['state']}: {' '.join(x['kind'] for x in found['history'])}" == story
+
+
+def test_an_approved_stop_does_not_read_as_a_sale(make_desk, run, tmp_path):
+    desk = make_desk("ceiling account $8,000\nagent may not execute orders")
+    desk.venue.report_statement(10_000, HELD)
+    desk.agent.protect("NVDA", stop_loss=90, trail=20)
+    assert desk.owner.approve(desk.owner.status().held[0])
+    *_, last = csv.reader(run(f"log {desk.export(tmp_path / 'log')} --csv").out.splitlines())
+    assert last[9].endswith("/exit: protect NVDA stop loss 90 trail 20%")
 
 
 HELD = {"NVDA": {"quantity": 10, "price": 100}}

@@ -6,6 +6,7 @@ from decimal import Decimal
 from authority.audit.replay import Step
 from authority.core.format import commands as c
 from authority.core.format import events as e
+from authority.core.format.values import EXIT_SUFFIX
 from authority.core.reads.words import consequence, terms
 from authority.core.wording import some
 from mandate.numbers import grouped, money
@@ -65,6 +66,10 @@ def _admitted(step: Step) -> str:
     found = (x for x in step.entry.events[step.entry.due :] if isinstance(x, e.Admitted))
     if (order := next(found, None)) is None:
         return ""
+    if order.order.endswith(EXIT_SUFFIX):
+        exits = ("stop loss", order.stop_loss), ("take profit", order.take_profit)
+        trail = f" trail {grouped(order.trail)}%" if order.trail else ""
+        return f"{order.order}: protect {order.symbol}{_figures(*exits)}{trail}"
     what = f"{order.side} {grouped(order.quantity)} {order.symbol}"
     return f"{order.order}: {what}{_figures(('limit', order.limit))}"
 
@@ -93,8 +98,8 @@ def _by_owner(body: c.Body, step: Step) -> str:
             return _because(body.order, body.reason)
         case c.Resume():
             only = body.only and ("the halt" if body.only == "halt" else f"line {body.only}")
-            lifted = ", ".join(x.what for x in body.lifts) or only or f"after stop {body.stop}"
-            return _because(lifted, body.reason)
+            shown = [f"{x.what} in {x.part}" if x.part else x.what for x in body.lifts]
+            return _because(some(shown, _LISTED) or only or f"after stop {body.stop}", body.reason)
         case c.Approve():
             return _admitted(step) or body.order
         case c.Dismiss() | c.Comment():
@@ -135,7 +140,8 @@ def _by_venue(body: c.Body, step: Step) -> str:
             return f"{body.order}: permit {body.permit} taken by executor {body.executor}"
         case c.Closed():
             dust = ", with a rest too small to trade" * body.dust
-            return _because(body.order + _figures(("filled", body.filled)) + dust, body.reason)
+            filled = "" if body.filled is None else f", {grouped(body.filled)} filled in all"
+            return _because(f"{body.order} is no longer open{filled}{dust}", body.reason)
         case c.Replaced():
             return f"{body.order}: {'rejected' if body.rejected else 'confirmed'}"
         case c.Statement():
@@ -148,9 +154,9 @@ def _by_venue(body: c.Body, step: Step) -> str:
         case c.Tick():
             return "time passes"
         case c.Closing():
-            return _admitted(step) or f"the order that closes {body.symbol}"
+            return _admitted(step) or f"no order to close {body.symbol}"
         case c.Armed():
-            return f"{body.order}: held by the {body.holder}"
+            return f"{body.order}: watched by the {body.holder}"
         case c.Split():
             return f"{body.symbol}: {grouped(body.ratio)} for 1"
         case c.Income():

@@ -12,8 +12,6 @@ from authority.core.state import State
 # Of each kind, so that a flood of one hides none of another.
 KEPT = 50
 _MOST_SPANS = 200
-# These have sections of their own, or are answered by a later line.
-_LEFT_OUT: tuple[Kind, ...] = ("proposal", "held")
 _LANES: dict[Kind, str] = {
     "trip": "trips",
     "halt": "halts",
@@ -64,7 +62,7 @@ class Timeline:
             self.lanes["trips"][-1].end = place._replace(time=max(ends))
         self._trips = self._chronicle.trips(state)
         for happening in happenings:
-            if happening.kind not in _LEFT_OUT:
+            if happening.kind != "proposal":  # Those have a section of their own.
                 self.counts[happening.kind] += 1
                 self._kept[happening.kind].append((self.counts.total(), happening))
             if happening.kind in _LANES:
