@@ -68,7 +68,7 @@ _SYNONYMS = {
     "floor": ("min", "minimum"),
     "deny": ("no", "ban", "block", "forbid", "exclude", "disallow", "never", "blacklist"),
     "allow": ("only", "permit", "whitelist"),
-    "account": ("total", "portfolio", "capital", "leverage"),
+    "account": ("total", "portfolio", "capital"),
     "orders": ("trades",),
     "timezone": ("tz", "time"),
     "mandate": ("name",),

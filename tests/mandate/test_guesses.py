@@ -36,6 +36,12 @@ no shorting                                   deny short
 long only                                     deny short
 no leverage                                   ceiling account 100% of equity
 max leverage 3x                               ceiling account 300% of equity
+max leverage 3                                ceiling account 300% of equity
+limit sector exposure to 25%                  ceiling exposure 25% of equity for each sector
+cut exposure to 50% if drawdown above 10%      ceiling account 50% of equity when drawdown above 10%
+ceiling long 120% of equity                   ceiling long exposure 120% of equity
+no single stock above 10% of the portfolio    ceiling position 10% of equity
+orders above $5000 need approval              require approval above $5,000
 no market orders                              deny market orders
 no overnight positions                        require flat mon-fri 15:50-16:00 then close
 close everything at 3:55pm                    require flat mon-fri 15:55-24:00 then close
@@ -99,7 +105,10 @@ def test_the_offer_is_in_the_mandates_currency():
     assert found.help == "did you mean `ceiling loss €500 per day`?"
 
 
-@pytest.mark.parametrize("attempt", ["no options", "max loss $5 unless vix is 30", "be careful"])
+@pytest.mark.parametrize(
+    "attempt",
+    ["no options", "max loss $5 unless vix is 30", "be careful", "never hold less than 1 BTC"],
+)
 def test_nothing_is_offered_that_drops_a_part_or_denies_a_word(attempt):
     (found,) = check_mandate(HEAD + attempt)
     assert "did you mean" not in found.help

@@ -8,7 +8,7 @@ from mandate.guesses.words import AMOUNT, expanded, take
 
 _FACTS = ("sector", "issuer", "country", "industry")
 _EACH = (
-    r"\b(?:for each|for every|per|each|in any(?: one| single)?|in a single|in one|on any|a) "
+    r"\b(?:for each|for every|per|each|(?:in any|no)(?: one| single)?|in a single|in one|on any|a) "
     rf"(trade|position|instrument|symbol|ticker|stock|coin|pair|name|{'|'.join(_FACTS)})\b"
 )
 _PERIOD = (
@@ -40,18 +40,19 @@ def limits(text: str, scope: str) -> Iterator[str]:
     peaks, text = take(rf"(?:\bfrom daily close\b|(?<=[0-9%] )up to {AMOUNT})+", text)
     window, text = _window(text)
     each, text = take(_EACH, text)
+    if not each:
+        each, text = take(rf"\b({'|'.join(_FACTS)})s?\b", text)
     length, rest = take(expanded(r"(?<![$€£¥0-9.,])LENGTH"), text)
     amount, rest = take(AMOUNT, rest)
     if amount and length and not window:
         window = f" per rolling {length['length']}"
     said = amount.group() if amount else length["length"] if length else None
-    # A figure that is left over is a part that the guess would drop in silence.
-    if re.search(r"[0-9]", rest):
+    # The guess would silently drop a figure that is left over, or the coin in `1 BTC`.
+    if re.search(r"[0-9]", rest) or (amount and re.match(r" [A-Z]{2,}\b", text[amount.end() :])):
         return
     side, rest = take(r"\b(long|short|buy|sell)s?\b", rest)
-    for measure in (
-        _measures(text, each[1].lower() if each else "scope" * bool(scope)) if said else ()
-    ):
+    part = each[1].lower() if each else "scope" * bool(scope or side)
+    for measure in _measures(text, part) if said else ():
         if ("seconds" in measure.units) != (amount is None):
             continue
         bound = (
@@ -113,8 +114,9 @@ def _measures(text: str, each: str) -> list[Measure]:
     for measure in MEASURES.values():
         named = re.search(rf"\b{measure.name}\b", text, re.I)
         called = measure.called and re.search(rf"\b(?:{measure.called})\b", text, re.I)
-        if found := named or called:
-            elsewhere = not measure.title.startswith(direction)
+        elsewhere = not measure.title.startswith(direction)
+        # A floor is never offered for a ceiling on the same thing, nor the other way round.
+        if (found := named or called) and not (elsewhere and _has_twin(measure, direction)):
             rank = elsewhere, measure.moved_by != "market", not named, -len(found.group())
             ranked.append((rank, measure.title))
     # `at most $500 per trade` names its measure only after `per`.
@@ -122,4 +124,10 @@ def _measures(text: str, each: str) -> list[Measure]:
         each, ["position", "exposure"]
     )
     titles = [title for _, title in sorted(ranked)] + [f"{direction} {name}" for name in implied]
+    if "ceiling exposure" in titles and not each:
+        titles.append("ceiling account")
     return [MEASURES[title] for title in titles]
+
+
+def _has_twin(measure: Measure, direction: str) -> bool:
+    return f"{direction} {measure.name}" in MEASURES

@@ -50,7 +50,7 @@ _STATEMENTS = (
         r"approvals?\b.*\b(?:lapse|expire|last|time ?out|valid).*?LENGTH",
         "approvals lapse after {length}",
     ),
-    (r"^(?=.*\b(?:approv\w+|ask me|confirm\w*)).*?AMOUNT$", "require approval above {amount}"),
+    (r"^(?=.*\b(?:approv\w+|ask me|confirm\w*)).*?AMOUNT\D*$", "require approval above {amount}"),
     (r"^(?=.*\b(?:revers|flip)).*?LENGTH", "require wait {length} before reversing{scope}"),
     (
         r"^(?=.*\b(?:same|duplicate|identical) order).*?LENGTH",
