@@ -24,6 +24,7 @@ def _stamp(moment):
 class AlpacaBroker(Broker):
     symbol, currency, page_size = "NVDA", "USD", 100
     order_path = "/v2/orders"
+    offers = ("stops", "replacements", "attached exits")
 
     def __init__(self):
         super().__init__()

@@ -71,12 +71,14 @@ class Broker:
     symbol: str
     currency: str
     page_size: int
+    # Which of "stops", "replacements" and "attached exits" its adapter takes.
+    offers = ()
     # Where a fee is taken: out of what you receive, unless this names an asset.
     fee_asset = None
 
     def __init__(self):
         self.orders, self.trades, self.deposits, self.requests = [], [], [], []
-        self.prices, self.positions = {}, {}
+        self.prices, self.positions, self.header_names = {}, {}, set()
         self.cash = Decimal(100_000)
         self.fee_rate = ZERO
         # What happens to the next orders sent: "timeout", "504", "lost", "429" or "reject".
@@ -109,6 +111,10 @@ class Broker:
     @property
     def taken(self):
         return len([order for order in self.orders if order.parent is None])
+
+    @property
+    def working(self):
+        return [order for order in self.orders if order.state == "open"]
 
     @property
     def history(self):
@@ -229,7 +235,7 @@ class Broker:
     def respond(self, method, path, fields, headers):
         with self._lock:
             self.requests.append((method, path, fields))
-            self.headers = headers
+            self.header_names.update(headers.keys())
             sending = self.is_sending(method, path, fields)
             fault = self.faults.pop(0) if sending and self.faults else None
             if self.down or fault == "lost":

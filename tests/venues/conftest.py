@@ -3,20 +3,10 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from tests.venues.alpaca_broker import AlpacaBroker
-from tests.venues.exchange_brokers import BinanceBroker, OkxBroker
+from tests.venues.brokers import BROKERS
 from tests.venues.floor import Floor, desk_for
-from tests.venues.paper_broker import PaperBroker
-from tests.venues.perpetual_brokers import BybitBroker, HyperliquidBroker
 from tests.venues.pit import Pit
-
-SERVERS = {
-    "alpaca": AlpacaBroker,
-    "binance": BinanceBroker,
-    "okx": OkxBroker,
-    "bybit": BybitBroker,
-    "hyperliquid": HyperliquidBroker,
-}
+from tests.venues.processes import Shipped
 
 
 @pytest.fixture(autouse=True)
@@ -33,11 +23,11 @@ def loopback_only(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
 
-@pytest.fixture(params=["paper", "alpaca", "binance", "okx"])
+@pytest.fixture(params=list(BROKERS))
 def broker(request, tmp_path):
     """Each broker in turn, with its market last traded at 101."""
-    name = request.param
-    with closing(PaperBroker(tmp_path / "state") if name == "paper" else SERVERS[name]()) as broker:
+    kind = BROKERS[request.param]
+    with closing(kind(tmp_path / "state") if request.param == "paper" else kind()) as broker:
         broker.trade(101)
         yield broker
 
@@ -62,3 +52,16 @@ def make_pit(make_desk, tmp_path):
             return stack.enter_context(closing(Pit(desk, tmp_path, **kind)))
 
         yield make
+
+
+@pytest.fixture
+def ship(broker, tmp_path):
+    """`ship(*lines)`: an account for an executor in its own process, which must keep the limit."""
+    broker.liquid = True
+    with ExitStack() as stack:
+
+        def make(*lines, **terms):
+            return stack.enter_context(closing(Shipped(tmp_path / "desk", broker, *lines, **terms)))
+
+        yield make
+    assert broker.throttled == 0

@@ -43,6 +43,7 @@ class ExchangeBroker(Broker):
 
 class BinanceBroker(ExchangeBroker):
     exchange, page_size, order_path = "binance", 1000, "/api/v3/order"
+    offers = ("stops",)
 
     def __init__(self):
         super().__init__()

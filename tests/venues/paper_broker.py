@@ -10,6 +10,7 @@ from authority.venues.protocol import BusyError, RejectedError, Ticket, VenueErr
 
 class PaperBroker:
     symbol, currency, page_size = "NVDA", "USD", 3
+    offers = ("stops", "replacements", "attached exits")
 
     def __init__(self, folder):
         self.folder = folder

@@ -17,6 +17,8 @@ WEEK = 7 * 86_400_000
 class PerpetualBroker(ExchangeBroker):
     """It keeps a wallet and entry prices, as an exchange does, beside the book's kind of cash."""
 
+    offers = ("stops",)
+
     def __init__(self):
         super().__init__()
         self.fee_asset = self.currency

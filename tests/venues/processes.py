@@ -16,9 +16,9 @@ AUTHORITY = Path(sysconfig.get_path("scripts"), "authority")
 class Shipped:
     """An account in a folder, and the executor's command line for a loopback broker."""
 
-    def __init__(self, folder, broker, *lines):
-        money = broker.currency
-        mandate = "\n".join((f"currency {money}", f"ceiling account 8000 {money}", *lines))
+    def __init__(self, folder, broker, *lines, currency=None, mandate=None):
+        usual = f"currency {currency or broker.currency}", f"ceiling account 8000 {broker.currency}"
+        mandate = mandate or "\n".join((*usual, *lines))
         self.folder, self.broker, self.log = folder, broker, folder.with_suffix(".log")
         self.owner = create_account(folder, mandate)
         self.agent = connect(folder, "agent")

@@ -13,7 +13,8 @@ from authority.venues.exchanges import EXCHANGES
 from authority.venues.protocol import Holding, RejectedError, VenueError
 from tests.venues.alpaca_broker import OPTION
 from tests.venues.broker import ENVIRONMENT, Refusal
-from tests.venues.tickets import only, ticket, traded
+from tests.venues.brokers import only
+from tests.venues.tickets import ticket, traded
 
 EXCHANGE = only("binance", "okx")
 

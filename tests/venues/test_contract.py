@@ -5,9 +5,10 @@ from decimal import Decimal, localcontext
 
 import pytest
 
-from authority.venues.protocol import BusyError, Holding, RejectedError, VenueError
+from authority.venues.protocol import BusyError, Holding, RejectedError, TooSmallError, VenueError
 from tests.venues.broker import ENVIRONMENT
-from tests.venues.tickets import SERVERS, only, ticket, traded
+from tests.venues.brokers import SERVERS, offering, only
+from tests.venues.tickets import ticket, traded
 
 EVERY, REMOTE = only("paper", *SERVERS), only(*SERVERS)
 
@@ -38,7 +39,7 @@ def test_a_market_order_is_for_its_quantity_in_units(broker, side):
     assert broker.positions == {broker.symbol: Decimal("2.5" if side == "buy" else "-2.5")}
 
 
-@only("paper", "alpaca", "binance", "bybit", "hyperliquid")
+@offering("stops")
 @pytest.mark.parametrize("limit", [None, 90])
 def test_a_stop_order_waits_for_its_trigger(broker, limit):
     venue, order = broker.venue(), ticket(broker, side="sell", trigger=95, limit=limit)
@@ -126,7 +127,7 @@ def test_a_history_that_lags_is_said_to_be_incomplete(broker):
     assert (venue.find(order).complete, len(venue.find(order).fills)) == (True, 2)
 
 
-@only("paper", "alpaca")
+@offering("replacements")
 def test_a_replacement_is_found_under_the_first_id(broker):
     venue, order = broker.venue(), ticket(broker)
     venue.send(order)
@@ -139,7 +140,7 @@ def test_a_replacement_is_found_under_the_first_id(broker):
     assert (venue.find(order).open, traded(venue.find(order).fills)) == (False, [(5, 97)])
 
 
-@only("paper", "alpaca")
+@offering("attached exits")
 @pytest.mark.parametrize(
     ("exits", "price"),
     [
@@ -160,7 +161,7 @@ def test_an_attached_exit_closes_the_position(broker, exits, price):
     assert traded(placed.fills) == [(10, 100)]
 
 
-@only("paper", "alpaca")
+@offering("attached exits")
 def test_a_cancelled_exit_does_not_trade(broker):
     venue, order = broker.venue(), ticket(broker, stop_loss=95)
     venue.send(order)
@@ -184,6 +185,62 @@ def test_another_instrument_than_the_permit_assumed_is_refused(broker, terms, wo
         with pytest.raises(RejectedError, match=words):
             call(ticket(broker, **terms))
     assert broker.taken == 0
+
+
+@EVERY
+def test_the_list_of_open_orders_changes_with_an_order_and_drops_it_when_it_ends(broker):
+    venue, order = broker.venue(), ticket(broker, "ma" + "1" * 30)
+    venue.send(order)
+    before = venue.working()
+    assert (list(before), venue.working()) == ([order.client_id], before)
+    broker.trade(100, 4)
+    assert venue.working()[order.client_id] != before[order.client_id]
+    venue.cancel(order)
+    assert not venue.working()
+
+
+@REMOTE
+def test_after_the_list_a_cancel_is_one_request(broker):
+    order = ticket(broker, "ma" + "1" * 30)
+    broker.venue().send(order)
+    venue = broker.venue()
+    venue.listings([broker.symbol])
+    venue.working()
+    broker.requests.clear()
+    venue.cancel(order)
+    assert (len(broker.requests), broker.working) == (1, [])
+
+
+@REMOTE
+def test_an_immediate_order_that_cannot_trade_does_not_rest(broker):
+    venue, order = broker.venue(), ticket(broker, time_in_force="ioc")
+    broker.liquid = True
+    venue.send(order)
+    assert (venue.find(order).open, venue.find(order).fills) == (False, ())
+
+
+@REMOTE
+def test_a_reducing_orders_price_is_rounded_in_its_favour_and_any_others_is_refused(broker):
+    venue, sale = broker.venue(), {"side": "sell", "limit": "120.004"}
+    broker.trade_around_the_gate(10)
+    with pytest.raises(RejectedError, match="is priced in steps"):
+        venue.send(ticket(broker, **sale))
+    venue.send(ticket(broker, **sale, reduce_only=True))
+    assert [order.limit for order in broker.working] == [Decimal("120.01")]
+
+
+@REMOTE
+def test_an_order_for_less_than_the_least_is_said_to_be_too_small(broker):
+    with pytest.raises(TooSmallError):
+        broker.venue().check(ticket(broker, quantity="1e-10"))
+
+
+@REMOTE
+def test_credentials_that_may_not_trade_get_a_refusal(broker):
+    broker.may_trade = False
+    with pytest.raises(RejectedError):
+        broker.venue().send(ticket(broker))
+    assert broker.venue().rights().trade is False
 
 
 @EVERY

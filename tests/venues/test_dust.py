@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 from tests.desk import sell
-from tests.venues.tickets import only
+from tests.venues.brokers import only
 
 SPOT = only("binance", "okx")
 

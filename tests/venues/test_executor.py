@@ -9,7 +9,7 @@ from authority import Key
 from authority.errors import InputError, NotPermittedError, UnavailableError
 from authority.venues import Executor
 from tests.desk import buy
-from tests.venues.tickets import only
+from tests.venues.brokers import only
 
 REMOTE = only("alpaca", "binance", "okx")
 PAPER = only("paper")

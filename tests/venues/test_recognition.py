@@ -8,10 +8,9 @@ import pytest
 from authority.core.format.commands import Sending
 from authority.errors import InputError
 from tests.venues.broker import ENVIRONMENT
-from tests.venues.conftest import SERVERS
+from tests.venues.brokers import BROKERS, only
 from tests.venues.floor import Floor
 from tests.venues.paper_broker import PaperBroker
-from tests.venues.tickets import only
 
 
 @pytest.fixture
@@ -20,7 +19,7 @@ def elsewhere(tmp_path):
     with ExitStack() as stack:
 
         def make(name):
-            other = PaperBroker(tmp_path / "elsewhere") if name == "paper" else SERVERS[name]()
+            other = PaperBroker(tmp_path / "elsewhere") if name == "paper" else BROKERS[name]()
             stack.enter_context(closing(other)).trade(101)
             return other
 

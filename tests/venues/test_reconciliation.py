@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 
 from tests.desk import buy
-from tests.venues.tickets import only
+from tests.venues.brokers import only
 
 PAPER = only("paper")
 

@@ -9,8 +9,9 @@ import pytest
 from authority.venues.protocol import VenueError
 from tests.venues.alpaca_broker import AlpacaBroker
 from tests.venues.broker import Refusal
+from tests.venues.brokers import only
 from tests.venues.floor import Floor
-from tests.venues.tickets import only, ticket
+from tests.venues.tickets import ticket
 
 
 def lose_the_journal(floor):

@@ -6,7 +6,7 @@ from authority import connect, create_account
 from authority.venues import Executor
 from tests.desk import buy
 from tests.serve.servers import server_thread
-from tests.venues.tickets import only
+from tests.venues.brokers import only
 
 
 @only("paper", "alpaca")

@@ -1,15 +1,6 @@
 from decimal import Decimal
 
-import pytest
-
 from authority.venues.protocol import Ticket
-
-SERVERS = ("alpaca", "binance", "okx", "bybit", "hyperliquid")
-
-
-def only(*brokers):
-    """Run a test against these brokers alone."""
-    return pytest.mark.parametrize("broker", brokers, indirect=True)
 
 
 def ticket(broker, client_id="ma1", side="buy", symbol=None, currency=None, **terms):

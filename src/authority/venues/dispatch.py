@@ -1,6 +1,6 @@
 """Makes the requests that must not be made twice: to place an order, and to replace one.
 
-1. The venue is asked about a client id before it is sent.
+1. The venue is asked about a client id before it is sent, unless nobody can have sent it.
 2. Only the terms of a verified permit are sent, and only after the gate has given the permit to
    this executor and the attempt is on disk. The executor's own turns need neither gate nor disk:
    they only reduce a position, and a stop must work when those fail.

@@ -9,6 +9,7 @@ from authority.venues.protocol import FullVenue
 from authority.venues.reporting import Follower
 
 _ABSENT = object()
+_MANY = 10
 
 
 class Rounds:
@@ -23,6 +24,8 @@ class Rounds:
         # How each order was listed when it was last asked about, longest ago first.
         self._asked: dict[str, Hashable] = {}
         self.failed: set[str] = set()
+        self._first_entry = book.feed.entry
+        self._taken_when_listed: set[str] = set()
 
     def list_orders(self, *, at_once: bool = False) -> None:
         if at_once or self._book.now >= self._next_list:
@@ -31,10 +34,30 @@ class Rounds:
                 self.listed = self._venue.working()
             except NoListError:
                 return
+            self._taken_when_listed = {t.key for t in self._journal.orders.values() if t.taken}
+
+    def is_surely_absent(self, tracked: Tracked) -> bool:
+        """A permit that came while this process ran, and that no executor has taken, is nowhere.
+
+        Asking would double what an order costs. It is still asked while the venue is in doubt.
+        """
+        order, listed = self._book.open(tracked.order), self.listed
+        if order is None or listed is None or tracked.turn or not tracked.is_untried:
+            return False
+        is_new = order.permit > self._first_entry and order.id not in self._book.feed.taken
+        return is_new and tracked.ticket.client_id not in listed
+
+    def awaits_list(self, tracked: Tracked) -> bool:
+        """Among many orders, a limit order that has just gone out is left to the next list."""
+        is_crowded = self._pace and len(self.listed or ()) >= _MANY
+        is_new = tracked.taken and tracked.key not in self._taken_when_listed
+        ticket = tracked.ticket
+        may_rest = ticket.limit and ticket.time_in_force != "ioc" and not ticket.reduce_only
+        return bool(is_crowded and is_new and may_rest and not tracked.placed)
 
     def due(self, *, routine: bool, every: bool = False) -> list[Tracked]:
         """Whatever is new or has changed; then, in turn, those that the list cannot vouch for."""
-        orders = self._journal.orders
+        orders = {k: t for k, t in self._journal.orders.items() if not self.awaits_list(t)}
         self._asked = {key: mark for key, mark in self._asked.items() if key in orders}
         self.failed &= orders.keys()
         new = {key: each for key, each in orders.items() if self._has_news(each)}

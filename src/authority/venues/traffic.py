@@ -116,7 +116,7 @@ class Traffic:
             for tracked, order in self._heeding([*plan.replacements, *plan.uncovered]):
                 with self._surviving(tracked.order):
                     acted |= self._replace(tracked, order, (tracked, order) not in plan.uncovered)
-        orders = self._journal.orders.values()
+        orders = (t for t in self._journal.orders.values() if not self._rounds.awaits_list(t))
         return acted or any(not t.looked and t.key not in self._rounds.failed for t in orders)
 
     def report_holders(self, plan: Plan) -> None:
@@ -172,7 +172,9 @@ class Traffic:
         for tracked in self._heeding(orders):
             self._rounds.asked(tracked, answered=False)
             with self._surviving(tracked.order):
-                if self.courier.look(tracked):
+                if self._rounds.is_surely_absent(tracked):
+                    tracked.looked = self._book.time
+                elif self.courier.look(tracked):
                     altered.add(tracked.ticket.symbol)
                 self._rounds.asked(tracked, answered=True)
         return altered

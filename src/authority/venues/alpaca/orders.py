@@ -39,6 +39,7 @@ class Orders:
         order = self._api.change("post", "/orders", body)
         self._first[body["client_order_id"]] = wire.text(order["id"])
         self._note(body["client_order_id"], order["id"])
+        self._keep_room()
 
     def find(self, ticket: Ticket) -> Placed | None:
         listed = self._listed.pop(ticket.client_id, None)
@@ -91,7 +92,7 @@ class Orders:
             if sent_as == order["client_order_id"] and not order.get("replaces"):
                 self._listed[sent_as] = order
         self._open, self._listed_at = cancellable, time.monotonic()
-        self._api.keep(sum(name.startswith(_OURS) for name in cancellable))
+        self._keep_room()
         return {name: frozenset(state) for name, state in states.items()}
 
     def cancel(self, ticket: Ticket) -> None:
@@ -186,6 +187,9 @@ class Orders:
             # It may have finished a moment ago, which `find` will show.
             with suppress(NotFoundError):
                 self._api.change("delete", f"/orders/{order['id']}")
+
+    def _keep_room(self) -> None:
+        self._api.keep(sum(name.startswith(_OURS) for name in self._open))
 
     def _note(self, client_id: str, name: str | None) -> None:
         self._listed.pop(client_id, None)
