@@ -147,7 +147,7 @@ def test_a_lost_order_is_freed_only_on_the_venues_word_and_never_sent_again(floo
     floor.settle()
     assert floor.reserved == {"o1": 10}
     broker.down = False
-    floor.run()
+    floor.run(seconds=4)
     assert (broker.taken, floor.reserved) == (0, {})
 
 

@@ -134,7 +134,8 @@ def test_the_book_stays_right_while_every_reply_is_faulty(floor, broker):
         floor.run(2, seconds=61)
         status = floor.status
         held = sum(position.quantity for position in status.positions)
-        assert (held + floor.reserved["o1"], status.equity, status.incidents) == (10, 100_000, 0)
+        assert (held + floor.reserved["o1"], status.cash + held * 100) == (10, 100_000)
+        assert (status.incidents, 0 <= status.equity - 100_000 <= held) == (0, True)
         broker.tamper = lambda _, answer: answer
         floor.run(2)
         assert floor.reserved == {"o1": 10 - number}

@@ -240,10 +240,11 @@ class _Printer(logging.Handler):
 def _printing(as_json: bool) -> Iterator[None]:
     from authority.venues.reporting import log
 
-    printer = _Printer(as_json)
+    printer, level = _Printer(as_json), log.level
     log.addHandler(printer)
     log.setLevel(logging.INFO)
     try:
         yield
     finally:
         log.removeHandler(printer)
+        log.setLevel(level)

@@ -39,7 +39,6 @@ class Orders:
         order = self._api.change("post", "/orders", body)
         self._first[body["client_order_id"]] = wire.text(order["id"])
         self._note(body["client_order_id"], order["id"])
-        self._keep_room()
 
     def find(self, ticket: Ticket) -> Placed | None:
         listed = self._listed.pop(ticket.client_id, None)
@@ -197,7 +196,7 @@ class Orders:
             self._open[client_id] = name
         else:
             self._open.pop(client_id, None)
-        self._api.keep(sum(name.startswith(_OURS) for name in self._open))
+        self._keep_room()
 
 
 def _is_open(order: Json) -> bool:
