@@ -15,8 +15,10 @@ from authority.audit.whatif import what_if
 from authority.client.signing import sign
 from authority.core.format import commands as c
 from authority.log.envelopes import to_dsse
+from authority.serve.console.outlook import Lookout
 from authority.serve.console.server import Console
 from authority.serve.console.walk import Walk
+from authority.venues import Executor, PaperPrice, PaperVenue
 from mandate import compile_mandate
 from tests.desk import buy
 from tests.serve.console.scenes import MANDATE, console, hold, opened, trade
@@ -169,7 +171,8 @@ def test_command_files_that_are_not_signed(desk, make_desk):
         for message, envelope in files.items():
             for action in ("open", "sign"):
                 assert message in me.post(action, file=to_dsse(envelope))["error"]
-        assert "envelope" in me.post("open", file=MANDATE)["error"]
+        assert "not a command file" in me.post("open", file=MANDATE)["error"]
+        assert "change a line first" in me.post("amend", text=MANDATE, base=1)["error"]
     assert desk.owner.status().entry == entries
 
 
@@ -202,6 +205,81 @@ def test_the_first_edition_is_halted_and_resumed(make_desk):
     assert not (desk.owner.status().halt or desk.owner.status().trips)
 
 
+def test_a_resume_that_is_spent_never_says_that_it_resumed(desk):
+    desk.owner.halt()
+    with console(desk) as served:
+        me = Visitor(served)
+        file = me.file_of("resume")
+        assert me.post("sign", file=file)["said"] == "Signed. Resumed."
+        assert "nothing to lift" in me.post("open", file=file)["error"]
+        desk.phone.halt()
+        assert "newer halt" in me.post("open", file=file)["error"]
+        assert "nothing has changed now" in me.post("sign", file=file)["said"]
+    assert desk.owner.status().halted_by == "phone"
+
+
+@pytest.mark.parametrize("holds", [True, False])
+def test_a_running_executor_in_a_closed_market_is_not_called_silent(make_desk, tmp_path, holds):
+    desk = make_desk(MANDATE)
+    venue = PaperVenue(tmp_path / "state", clock=lambda: desk.now)
+    venue.quote(PaperPrice(symbol="NVDA", price=120))
+    with Executor(desk.venue, venue, tmp_path / "state") as executor:
+        executor.step()
+        if holds:
+            assert desk.agent.submit(buy(10, limit=120))
+        seen = set()
+        for _ in range(30):
+            executor.step()
+            desk.wait(seconds=30)
+            seen.add(Lookout(desk.owner).look().executor)
+    assert seen == ({"alive"} if holds else {"alive", "idle"})
+    desk.wait(minutes=7)
+    with console(desk) as served:
+        text = Visitor(served).text()
+    assert ("These figures are stale" in text, "nothing to report" in text) == (holds, not holds)
+
+
+@pytest.mark.parametrize(("minutes", "is_silent"), [(1, False), (3, True)])
+def test_an_order_that_nobody_takes_shows_an_idle_executor_to_be_gone(desk, minutes, is_silent):
+    desk.wait(hours=8)
+    assert desk.agent.submit(buy(1, limit=100))
+    desk.wait(minutes=minutes)
+    assert (Lookout(desk.owner).look().executor == "silent") == is_silent
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("ceiling loss $500 per day", "can open no new positions. Line 1 tripped"),
+        ("ceiling loss $500 per position", "can open no new positions in NVDA."),
+        ("ceiling loss $500 per position", "Tripped: no new positions in NVDA"),
+        ("ceiling loss $500 per day then warn", "Reached, but it only warns"),
+    ],
+)
+def test_a_crossed_line_says_how_far_it_reaches(make_desk, line, words):
+    desk = opened(make_desk(f"{line}\nceiling account $20,000"))
+    trade(desk, "o1", 40, "NVDA")
+    desk.venue.report_prices({"NVDA": 100})
+    with console(desk) as served:
+        assert words in Visitor(served).text()
+
+
+def test_what_an_owner_needs_to_decide_is_on_the_page(desk):
+    hold(desk)
+    assert desk.agent.submit(buy(1, limit=100, id="resting"))
+    desk.agent.propose("More", control="ceiling account $30,000")
+    with console(desk) as served:
+        me = Visitor(served)
+        assert "even if you approve it" not in me.text()
+        me.post("halt")
+        assert "refused even if you approve it" in me.text()
+        assert "Buy 1 NVDA Cancelling" in me.text("activity")
+        assert "$20,000 becomes ceiling account $30,000" in me.text("proposals")
+        samples = re.findall('"line"><code>(.*?)</code>', me.page("mandate"))
+    written = compile_mandate("\n".join(["ceiling account $9,000", *samples]))
+    assert len(written.uniform) == 9
+
+
 def test_a_silent_executor_and_held_changes(make_desk):
     desk = opened(make_desk(MANDATE + "agent may not execute orders\n"))
     desk.owner.submit(buy(10, limit=120, id="mine"))
@@ -209,12 +287,12 @@ def test_a_silent_executor_and_held_changes(make_desk):
     desk.agent.submit(buy(None, "AAPL", notional=500, trail=2, time_in_force="day"))
     desk.agent.protect("NVDA", stop_loss=110)
     desk.agent.close_position("NVDA", "Done with it")
-    desk.wait(minutes=4)
+    desk.wait(minutes=7)
     with console(desk) as served:
         text = Visitor(served).text()
     for words in (
-        "silent for 4 minutes",
-        "4 minutes old",
+        "silent for 7 minutes",
+        "7 minutes old",
         "Buy 2 AAPL",
         "At market · Trailing stop 2% · Today only",
         "New exits for NVDA",

@@ -54,7 +54,7 @@ class CloseAll(Action):
 
     def do(self, site: Site) -> Answer:
         # With no halt, the agent could buy it all back.
-        decision = site.account.halt("entries", self.reason, close=True)
+        decision = site.account.halt("entries", self.reason or "To close all positions", close=True)
         closes = sum(isinstance(event, e.CloseOrdered) for event in decision.events)
         more = f" Closing {count(closes, 'position')}." if closes else " Nothing new to close."
         return _outcome(site, decision, "Trading is halted." + more)
@@ -110,6 +110,9 @@ class Amend(_ByOwner):
 
     def do(self, site: Site) -> Answer:
         account = site.account
+        view = account.mandate()
+        if self.text == view.text and not (self.lasts or view.permanent):
+            raise InputError("this is the mandate in force: change a line first")
         until = account.now() + parse_duration(self.lasts) if self.lasts else None
         until = until and until.replace(microsecond=0)
         body = account.amendment(self.text, reason="", until=until)
@@ -131,10 +134,7 @@ class Resume(_ByOwner):
     only: Literal["halt"] | int | None = None
 
     def do(self, site: Site) -> Answer:
-        review = site.signer.draft(site.account.resumption("", only=self.only))
-        if not review.lifts:
-            raise InputError("there is nothing to lift any more")
-        return _sheet(site, review)
+        return _sheet(site, site.signer.draft(site.account.resumption("", only=self.only)))
 
 
 class Upgrade(_ByOwner):
@@ -191,6 +191,8 @@ ACTIONS: dict[str, type[Action]] = {
 
 def _outcome(site: Site, decision: Decision, said: str) -> Answer:
     site.lookout.expire()
+    if decision and decision.replayed:
+        return {"said": "That was carried out before, so nothing has changed now."}
     if decision:
         return {"said": said}
     return {"error": " ".join(["The gate refused.", *(x.message for x in decision.violations)])}

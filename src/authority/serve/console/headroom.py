@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from authority.core.reads.views import Gauge, Status
+from authority.core.wording import some
 from authority.serve.console.wording import figure, span
 from mandate import controls as c
 from mandate.compiled import Mandate
@@ -36,6 +37,7 @@ _THEN = {
     "close": "positions are closed",
     "pause": "trading pauses",
 }
+_REACHED = {"warn": "Reached, but it only warns", "hold": "Reached: more needs approval"}
 _RULES = {
     "allow": "Only these may be traded",
     "deny.symbol": "These may not be traded",
@@ -72,9 +74,11 @@ class Room:
 
 def rooms(status: Status, mandate: Mandate) -> list[Room]:
     controls = {control.line: control for control in mandate.uniform}
-    tripped = {trip.line for trip in status.trips}
+    tripped: dict[int, list[str]] = {}
+    for trip in status.trips:
+        tripped.setdefault(trip.line, []).append(trip.part.removesuffix("/"))
     return [
-        _room(gauge, controls.get(gauge.line), gauge.line in tripped, status.currency)
+        _room(gauge, controls.get(gauge.line), tripped.get(gauge.line, []), status.currency)
         for gauge in status.controls
     ]
 
@@ -93,7 +97,8 @@ def _name(control: c.Uniform) -> str:
     return name + (f", {control.side} side" if control.side else "")
 
 
-def _room(gauge: Gauge, control: c.Uniform | None, tripped: bool, currency: str) -> Room:
+def _room(gauge: Gauge, control: c.Uniform | None, tripped: list[str], currency: str) -> Room:
+    """`tripped` has the parts in which its line is, with "" for the whole account."""
     name = _name(control) if control else gauge.rule
     used, bound, left = gauge.used, gauge.bound, gauge.headroom
     if not isinstance(control, c.Limit) or used is None or bound is None or left is None:
@@ -113,11 +118,13 @@ def _room(gauge: Gauge, control: c.Uniform | None, tripped: bool, currency: str)
     near = percent >= (_NEAR_PERCENT if not is_floor else 98)
     tone: Literal["", "warn", "bad"] = "warn" if near else ""
     if tripped:
-        words, tone, percent = "Tripped: no new positions", "bad", 100
+        where = f" in {some(tripped, 3)}" if all(tripped) else ""
+        words, tone, percent = f"Tripped: no new positions{where}", "bad", 100
     elif not gauge.applies:
         words, tone = "Does not apply now", ""
     elif not left:
-        words, tone = "No room left", "bad" if gauge.closed else "warn"
+        words = _REACHED.get(control.action or "", "No room left")
+        tone = "bad" if gauge.closed else "warn"
     use = f"{has}, at least {most}" if is_floor else f"{has} of {most}"
-    name += f" ({gauge.symbol})" if gauge.symbol else ""
+    name += f" ({gauge.symbol})" if gauge.symbol and used else ""
     return Room(gauge.line, name, gauge.control, words, use, percent, tone)

@@ -13,11 +13,12 @@ from authority.core.reads.outcomes import OrderView, Quote
 from authority.errors import AuthorityError, DamagedLogError, InputError, NotPermittedError
 from authority.serve.console.timeline import Timeline, timeline
 
-# An executor sends a statement every minute, so this is three missed.
-SILENT_SECONDS = 180
+# In a quiet market an executor speaks every five minutes, and only while something is at stake.
+SILENT_SECONDS = 360
 MOST_HELD = 20
 MOST_CLAIMS = 20
 
+_UNSENT_SECONDS = 120
 _FRESH_SECONDS = 1
 _PATIENCE_SECONDS = 4
 _RECENT_ORDERS = 6
@@ -70,15 +71,25 @@ class Outlook:
         return self.rules >= VETO
 
     @property
-    def executor(self) -> Literal["absent", "silent", "alive"]:
+    def executor(self) -> Literal["absent", "silent", "idle", "alive"]:
+        """An `idle` one has nothing to report, so its silence tells nothing."""
         status = self.status
         if status is None or status.venue_time is None:
             return "absent"
         # The opening cash is reported under the venue's key too, and by no executor.
         if status.rules >= CONSEQUENCES and not (status.venue or status.positions or self.quotes):
             return "absent"
-        quiet = (status.time - status.venue_time).total_seconds()
-        return "silent" if quiet > SILENT_SECONDS else "alive"
+        last, now = status.venue_time, status.time
+        unsent = [x.admitted for x in status.orders if not x.is_exit and x.admitted > last]
+        if (now - min(unsent, default=now)).total_seconds() > _UNSENT_SECONDS:
+            return "silent"
+        if (now - last).total_seconds() <= SILENT_SECONDS:
+            return "alive"
+        return "silent" if status.positions or len(status.orders) > len(unsent) else "idle"
+
+    @property
+    def lacks_executor(self) -> bool:
+        return self.executor in ("absent", "silent")
 
 
 class Lookout:

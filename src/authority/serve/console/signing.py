@@ -86,8 +86,12 @@ class Signer:
                 warnings = tuple(check_mandate(body.text, rules=rules))
                 return Review(*common, tuple(self._comparisons(body)), warnings)
             case c.Resume():
+                if not (lifts := self._account.lifts(body.only)):
+                    raise InputError("there is nothing to lift any more")
+                if body.stop != self._account.status().stop:
+                    raise InputError("a newer halt or trip has come since: press Resume again")
                 # Under edition 1 a resume lists nothing, and its `stop` fixes what it lifts.
-                return Review(*common, lifts=body.lifts or self._account.lifts(body.only))
+                return Review(*common, lifts=body.lifts or lifts)
             case c.Upgrade():
                 editions = range(self._account.mandate().rules + 1, body.rules + 1)
                 return Review(
@@ -117,7 +121,13 @@ class Signer:
         return Signed(command.kind, envelopes.to_dsse(envelope) + "\n", missing, decision)
 
     def _opened(self, file: str) -> tuple[Envelope, c.Command, c.Body]:
-        envelope = envelopes.from_dsse(file)
+        try:
+            envelope = envelopes.from_dsse(file)
+        except InputError:
+            raise InputError(
+                "this is not a command file, or it is damaged: choose the one that the other owner"
+                " downloaded after signing"
+            ) from None
         command, body = signing.review(envelope)
         if command.account != self._account.id:
             raise InputError("this command is for another account: open it in that one's console")

@@ -21,7 +21,7 @@ from authority.serve.console.passes import Passes
 from authority.serve.console.rendering import PAGES
 from authority.serve.console.signing import Signer
 from authority.serve.console.timeline import timeline
-from mandate import compile_mandate, diff_mandates
+from mandate import Diff, compile_mandate, diff_mandates
 
 Query = Mapping[str, str]
 Values = dict[str, Any]
@@ -39,7 +39,7 @@ class Site:
         self.signer = Signer(account, key)
         self._history = History(account)
         self._token = token
-        self._verdicts: dict[tuple[int, str], str | None] = {}
+        self._diffs: dict[tuple[int, str], Diff | None] = {}
         self.pages = {
             "overview": self._overview,
             "activity": self._activity,
@@ -137,24 +137,24 @@ class Site:
     def _proposals(self, outlook: Outlook, query: Query) -> Values:
         groups = inbox.grouped(self.account.proposals())
         requests = [(group, request) for group in groups[::-1] for request in group.requests]
-        shown, known = requests[:_MOST_REQUESTS], self._verdicts
-        verdicts = {}
+        shown, known = requests[:_MOST_REQUESTS], self._diffs
+        diffs = {}
         if view := outlook.mandate:
             for _, request in shown:
                 name = (view.latest, request.proposal.id)
-                verdicts[name] = known[name] if name in known else _verdict(view, request.proposal)
-        self._verdicts = verdicts
+                diffs[name] = known[name] if name in known else _diff(view, request.proposal)
+        self._diffs = diffs
         return {
             "requests": shown,
             "unshown": len(requests) - len(shown),
-            "verdicts": {proposal: verdict for (_, proposal), verdict in verdicts.items()},
+            "diffs": {proposal: diff for (_, proposal), diff in diffs.items()},
         }
 
 
-def _verdict(view: MandateView, proposal: Filed) -> str | None:
-    """Which way adopting it would go, or None if it cannot be adopted as it stands."""
+def _diff(view: MandateView, proposal: Filed) -> Diff | None:
+    """What adopting it would change, or None if it cannot be adopted as it stands."""
     try:
         new = compile_mandate(inbox.proposed_mandate(view, proposal), rules=view.rules)
     except (InputError, ValueError):
         return None
-    return diff_mandates((view.permanent or view).compiled, new).verdict
+    return diff_mandates((view.permanent or view).compiled, new)

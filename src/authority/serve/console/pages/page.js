@@ -92,7 +92,6 @@ const isResting = (button) => performance.now() < resting.get(button);
 
 let asked = 0;
 let shown = 0;
-let heard = new Date();
 
 async function refresh() {
   const number = ++asked;
@@ -109,7 +108,6 @@ async function refresh() {
 }
 
 function show(page) {
-  heard = new Date();
   $("#offline").hidden = true;
   document.body.classList.remove("offline");
   document.title = page.title;
@@ -122,8 +120,9 @@ function showOffline(linkEnded) {
   $("#offline strong").textContent = linkEnded
     ? "This link has ended"
     : "No connection to the console";
+  const read = $("#foot time")?.textContent;
   $("#offline p").textContent =
-    `What you see is stale: it was last read at ${spell(heard)}. ` +
+    `What you see is stale${read ? `: it was last read at ${read}` : ""}. ` +
     (linkEnded ? "Open the link that the console printed last." : "This page keeps trying.");
   $("#offline").hidden = false;
   document.body.classList.add("offline");
