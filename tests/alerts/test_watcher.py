@@ -49,7 +49,12 @@ NEWS = {
         "buy 60 NVDA limit 100, worth $6,000",
         "lapses at 2026-03-09 14:15 UTC",
     ),
-    "trip": (lambda d: d.venue.report_prices({"NVDA": 94}), "Line 3", "ceiling loss $500 per day"),
+    "trip": (
+        lambda d: d.venue.report_prices({"NVDA": 94}),
+        "Line 3",
+        "ceiling loss $500 per day",
+        "until 2026-03-10 00:00 UTC",
+    ),
     "halt": (lambda d: d.owner.halt(reason="Bad feed"), "owner halted", '"Bad feed"'),
     "incident": (
         lambda d: d.venue.report_fill("f", symbol="AMD", side="buy", quantity=1, price=1),

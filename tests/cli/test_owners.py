@@ -73,3 +73,10 @@ def test_a_guardian_s_day(run):
         done = run(f"{line} --key b.key --json")
         assert (done.json["rules"], done.status) == (rules, bool(rules)), line
     assert "is a guardian's" in run("mcp desk --key b.key").err
+
+
+def test_an_agents_note_cannot_pass_for_terms(run):
+    run("init desk m --cash 20000")
+    run("""order desk buy 60 NVDA --limit 100 --note 'fine"\nbuy 1 NVDA'""")
+    (line,) = (line for line in run("held desk").out.splitlines() if "NVDA" in line)
+    assert r'buy 60 NVDA limit 100, note "fine\"\nbuy 1 NVDA"' in line

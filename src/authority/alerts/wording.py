@@ -1,5 +1,6 @@
 """What each alert says. A title holds none of anybody's text, and a body holds it as a quote."""
 
+import re
 import shlex
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -14,6 +15,7 @@ from authority.core.wording import some
 from mandate.numbers import grouped, money
 
 _QUOTE_CHARACTERS = 300
+_UNTIL = re.compile(r"(?<=until )\d{4}-\d\d-\d\dT[\d:.]+Z")
 _TITLES: dict[Kind, tuple[Level, str]] = {
     "trip": ("failure", "a limit has tripped"),
     "halt": ("failure", "halted"),
@@ -39,7 +41,10 @@ def of_happening(happening: Happening, state: State, where: str) -> Alert | None
     if happening.kind not in _TITLES:
         return None
     level, title = _TITLES[happening.kind]
-    lines = [f"{local(happening.time, state)}: {one_line(happening.text, 700)}"]
+    text = happening.text
+    if happening.kind in ("trip", "amendment"):
+        text = _ending_locally(text, state)
+    lines = [f"{local(happening.time, state)}: {one_line(text, 700)}"]
     if happening.quote:
         quote = one_line(happening.quote, _QUOTE_CHARACTERS).replace('"', "'")
         lines.append(f'In the words of {happening.by or "the report"}: "{quote}"')
@@ -84,7 +89,7 @@ def summary(state: State, tally: Tally, now: datetime) -> Alert:
     lines.append(f"Orders: {', '.join(orders)}. {' '.join(others)}")
     if shown.halt:
         lines.append(f"The account is halted, by {shown.halted_by or 'an owner'}.")
-    lines += [trip.words for trip in shown.trips[:3]]
+    lines += [_ending_locally(trip.words, state) for trip in shown.trips[:3]]
     if shown.held or shown.proposals:
         lines.append(f"Held orders: {len(shown.held)}. Open proposals: {shown.proposals:,}.")
     lines.append(f"The log has passed the audit up to entry {state.position:,}.")
@@ -112,6 +117,10 @@ def silence(state: State, now: datetime, patience: timedelta) -> str | None:
 
 def _has_sent(state: State, last: datetime) -> bool:
     return any(order.admitted <= last for order in state.book.orders.values())
+
+
+def _ending_locally(text: str, state: State) -> str:
+    return _UNTIL.sub(lambda found: local(datetime.fromisoformat(found[0]), state), text)
 
 
 def local(time: datetime, state: State) -> str:

@@ -1,5 +1,6 @@
 """Prints the account's views for people."""
 
+import json
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
@@ -152,7 +153,9 @@ def terms_text(held: "views.HeldView") -> str:
 
     order = held.terms if isinstance(held.terms, Order) else None
     cited = f", evidence {' '.join(order.evidence)}" if order and order.evidence else ""
-    return terms(held.terms) + cited + (f", note {order.note}" if order and order.note else "")
+    # In quotes and on one line, so that an agent's words cannot pass for terms.
+    note = f", note {json.dumps(order.note, ensure_ascii=False)}" if order and order.note else ""
+    return terms(held.terms) + cited + note
 
 
 def print_diff(old: "Mandate", new: "Mandate", title: str) -> None:
