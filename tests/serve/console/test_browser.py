@@ -221,3 +221,15 @@ def test_a_gate_that_goes_away_and_comes_back(page, tmp_path):
         expect(state).to_have_text("Halted")
         stack.close()
         expect(page.get_by_text("No connection to the console")).to_be_visible()
+
+
+def test_the_error_of_a_proxy_is_not_taken_for_an_answer(desk, page):
+    with console(desk, "phone") as served:
+        page.goto(served.url)
+        for kind, body in (("text/html", "<h1>Bad Gateway</h1>"), ("application/json", "{}")):
+            failure = {"status": 502, "content_type": kind, "body": body}
+            page.route("**/halt", lambda route, _, failure=failure: route.fulfill(**failure))
+            button(page, "Halt").click()
+            button(page, "Halt now").click()
+            expect(page.get_by_role("dialog")).to_contain_text("may not have been done")
+            page.keyboard.press("Escape")

@@ -1,13 +1,17 @@
 """The console over plain HTTP: who gets in, what each key is offered, and what gets signed."""
 
 import html
+import io
 import json
+import os
+import pty
 import re
 import subprocess
 from datetime import timedelta
 
 import httpx
 import pytest
+import segno
 
 from authority import InputError, Key, create_account
 from authority.audit.replay import Replay
@@ -351,3 +355,24 @@ def test_the_command_prints_its_link_and_stops_cleanly(tmp_path):
             process.terminate()
         assert process.communicate() == (b"", b"")
     assert process.returncode == 0
+
+
+def test_at_a_terminal_it_prints_a_qr_code_of_its_link(tmp_path):
+    create_account(tmp_path / "desk", MANDATE).close()
+    command = [*AUTHORITY, "console", tmp_path / "desk", "--port", "0"]
+    ours, theirs = pty.openpty()
+    utf8 = os.environ | {"PYTHONIOENCODING": "utf-8"}
+    with (
+        subprocess.Popen(command, stdout=theirs, env=utf8) as process,
+        open(ours, encoding="utf-8") as screen,
+    ):
+        os.close(theirs)
+        try:
+            url = re.search(r"http://[\w.:/?=-]+", screen.readline())[0]
+            assert "can act as owner" in screen.readline()
+            code = io.StringIO()
+            segno.make_qr(url).terminal(code, compact=True, border=2)
+            for row in code.getvalue().splitlines():
+                assert row in screen.readline()
+        finally:
+            process.terminate()

@@ -145,9 +145,12 @@ async function post(action, fields) {
       body: JSON.stringify(fields),
       signal: AbortSignal.timeout(6 * PATIENCE_MS),
     });
-    const text = await response.text();
-    const isJson = response.headers.get("Content-Type") === "application/json";
-    return isJson ? JSON.parse(text) : { error: text };
+    // The guard refuses in plain text. A proxy's error page is no JSON, and so no answer.
+    const isPlain = response.headers.get("Content-Type")?.startsWith("text/plain");
+    if (isPlain && response.status < 500) return { error: await response.text() };
+    const answer = await response.json();
+    if (!response.ok && !answer.error) throw new Error("not the console's answer");
+    return answer;
   } catch {
     return { error: "The console did not answer, so this may not have been done. Look again." };
   }
