@@ -257,6 +257,7 @@ def test_an_order_that_nobody_takes_shows_an_idle_executor_to_be_gone(desk, minu
         ("ceiling loss $500 per day", "can open no new positions. Line 1 tripped"),
         ("ceiling loss $500 per position", "can open no new positions in NVDA."),
         ("ceiling loss $500 per position", "Tripped: no new positions in NVDA"),
+        ("ceiling loss $500 per day for NVDA", "open no new positions in what line 1 covers."),
         ("ceiling loss $500 per day then warn", "Reached, but it only warns"),
     ],
 )

@@ -74,13 +74,22 @@ class Room:
 
 def rooms(status: Status, mandate: Mandate) -> list[Room]:
     controls = {control.line: control for control in mandate.uniform}
-    tripped: dict[int, list[str]] = {}
-    for trip in status.trips:
-        tripped.setdefault(trip.line, []).append(trip.part.removesuffix("/"))
     return [
-        _room(gauge, controls.get(gauge.line), tripped.get(gauge.line, []), status.currency)
+        _room(gauge, controls.get(gauge.line), reach(status, mandate, gauge.line), status.currency)
         for gauge in status.controls
     ]
+
+
+def reach(status: Status, mandate: Mandate, line: int | None = None) -> str | None:
+    """Where the trips, or those of one line, stop new positions: "" is everywhere."""
+    trips = [trip for trip in status.trips if line in (None, trip.line)]
+    if not trips:
+        return None
+    scoped = {x.line for x in mandate.uniform if isinstance(x, c.Limit) and x.scope}
+    if any(not trip.part and trip.line not in scoped for trip in trips):
+        return ""
+    places = (x.part.removesuffix("/") or f"what line {x.line} covers" for x in trips)
+    return f" in {some(list(dict.fromkeys(places)), 5)}"
 
 
 def _name(control: c.Uniform) -> str:
@@ -97,12 +106,11 @@ def _name(control: c.Uniform) -> str:
     return name + (f", {control.side} side" if control.side else "")
 
 
-def _room(gauge: Gauge, control: c.Uniform | None, tripped: list[str], currency: str) -> Room:
-    """`tripped` has the parts in which its line is, with "" for the whole account."""
+def _room(gauge: Gauge, control: c.Uniform | None, tripped: str | None, currency: str) -> Room:
     name = _name(control) if control else gauge.rule
     used, bound, left = gauge.used, gauge.bound, gauge.headroom
     if not isinstance(control, c.Limit) or used is None or bound is None or left is None:
-        if gauge.closed or tripped:
+        if gauge.closed or tripped is not None:
             return Room(gauge.line, name, gauge.control, "Refuses new positions now", tone="bad")
         return Room(gauge.line, name, gauge.control)
     has, most, room = (figure(each, gauge.unit, currency) for each in (used, bound, left))
@@ -117,9 +125,8 @@ def _room(gauge: Gauge, control: c.Uniform | None, tripped: list[str], currency:
     # A floor is all but reached by this measure long before it matters.
     near = percent >= (_NEAR_PERCENT if not is_floor else 98)
     tone: Literal["", "warn", "bad"] = "warn" if near else ""
-    if tripped:
-        where = f" in {some(tripped, 3)}" if all(tripped) else ""
-        words, tone, percent = f"Tripped: no new positions{where}", "bad", 100
+    if tripped is not None:
+        words, tone, percent = f"Tripped: no new positions{tripped}", "bad", 100
     elif not gauge.applies:
         words, tone = "Does not apply now", ""
     elif not left:

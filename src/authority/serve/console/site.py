@@ -14,7 +14,7 @@ from authority.core.research.proposals import Filed
 from authority.errors import AuthorityError, InputError
 from authority.log.keys import Key
 from authority.serve.console.charts import chart
-from authority.serve.console.headroom import rooms
+from authority.serve.console.headroom import reach, rooms
 from authority.serve.console.history import DAY_SECONDS, History, seconds, traced
 from authority.serve.console.outlook import MOST_CLAIMS, SILENT_SECONDS, Lookout, Outlook
 from authority.serve.console.passes import Passes
@@ -89,9 +89,9 @@ class Site:
         status, history = outlook.status, self._history
         if status is None:
             return {}
-        values: Values = {
-            "rooms": rooms(status, outlook.mandate.compiled) if outlook.mandate else []
-        }
+        values: Values = {"rooms": [], "reach": None}
+        if view := outlook.mandate:
+            values = {"rooms": rooms(status, view.compiled), "reach": reach(status, view.compiled)}
         values["stops"] = {stop.symbol: stop for stop in status.stops}
         values |= {"charts": {}, "progress": None, "period": None, "history_fault": ""}
         if not outlook.may("observe", "log"):
