@@ -20,7 +20,7 @@ from tests.desk import buy
 @pytest.fixture(params=[128, 4])
 def lines(request, log, monkeypatch):
     """Small batches put the damage at every place in one."""
-    monkeypatch.setattr(signatures, "_BATCH_LINES", request.param)
+    monkeypatch.setattr(signatures, "BATCH_LINES", request.param)
     return log.read_bytes().splitlines()
 
 
@@ -43,7 +43,7 @@ def test_nothing_is_left_open_with_the_id_and_a_checkpoint_of_the_head(desk, tmp
 
 
 def test_a_changed_byte_fails_at_its_entry(lines, tmp_path):
-    chance = random.Random(signatures._BATCH_LINES)
+    chance = random.Random(signatures.BATCH_LINES)
     for number, line in enumerate(lines):
         at = chance.choice([chance.randrange(len(line)), len(line) - chance.randrange(1, 173)])
         other = chance.choice([byte for byte in b'0a9f"{\xff\0' if byte != line[at]])

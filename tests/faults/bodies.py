@@ -82,6 +82,7 @@ def examples(desk, number):
         "correct": {"fill": f"f{number}", "quantity": "2", "price": "99", "fee": "0"},
         "listing": {"currencies": {"BAC.PRL": "USD"}},
         "connect": {"venue": "paper", "real": False},
+        "alarm": {"message": "An order that nobody sent", "halt": False},
         "facts": {"facts": {"NVDA": {"sector": "tech", "cap": "3e12"}}, "time": now},
         "comment": {"proposal": proposal, "reason": "I agree"},
     }

@@ -27,7 +27,7 @@ ceiling exposure 1% of equity for each sector then warn
 ceiling risk 900% of equity
 ceiling stops 3 per rolling 6h then pause 1h
 """
-SENDERS = {"amend": "owner", "report": "venue", "execute": "agent", "propose": "agent"}
+SENDERS = {"amend": "owner", "veto": "owner", "report": "venue"}
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def payload(desk, kind, body, command_id):
 
 def signed(desk, kind, text):
     special = {"draft": "worker", "submit": "worker", "facts": "data"}
-    sender = special.get(kind) or SENDERS[BODIES[kind].needs[0]]
+    sender = special.get(kind) or SENDERS.get(BODIES[kind].needs[0], "agent")
     return envelopes.sign(Envelope(payload=text), desk.keys[sender])
 
 
