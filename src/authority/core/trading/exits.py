@@ -33,9 +33,12 @@ PREFIX = "protect:"
 _HALTED = "An owner has halted the account. Its exits stay as they are until it is resumed."
 
 
-def kept(state: State, holding: Holding, now: datetime) -> Decimal:
-    """The units of a position that the agent's exits, closes and sales must leave."""
-    floors = state.enforced.lines.floors
+def kept(state: State, holding: Holding, now: datetime, admitted: bool = False) -> Decimal:
+    """The units of a position that the agent's exits, closes and sales must leave.
+
+    A floor with `then hold` takes nothing from an `admitted` sale, which an owner may have approved.
+    """
+    floors = [x for x in state.enforced.lines.floors if not (admitted and x.action == "hold")]
     return kept_units(holding, floors, readings_of(state), now) if floors else ZERO
 
 
@@ -59,6 +62,7 @@ def shrinking(state: State, holding: Holding, now: datetime) -> Iterator[e.Event
             spared = close is not None and close.closer != "agent"
             working = [(order, order.reserved) for order in sales if order.is_working]
             yield from _allot([x for x in working if x[0].closes], held, held if spared else free)
+            free = held - kept(state, holding, now, admitted=True) if held else ZERO
             yield from _allot([x for x in working if not x[0].closes], held, free)
 
 
