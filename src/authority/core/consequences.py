@@ -203,6 +203,9 @@ def _may_have_consequences(state: State, events: Sequence[e.Event]) -> bool:
     if not kinds.isdisjoint(_ALWAYS_FOLLOWED):
         return True
     lines = state.enforced.lines
+    # A replacement may turn a reducing order into an entry order that is too old already.
+    if lines.ages and e.ReplacementAdmitted in kinds:
+        return True
     # An approval may admit an order whose agent has long been silent.
     waits = lines.order_warnings or state.standing.closes or state.standing.warnings
     return bool(waits or e.Lapsed in kinds) and not kinds.isdisjoint(_ABOUT_ORDERS)

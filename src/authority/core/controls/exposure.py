@@ -48,7 +48,7 @@ def _exposure_of(side: str | None, in_units: bool) -> tuple[Figure, Added]:
         return (lambda h: h.side(buy).worst), (lambda t: t.worst - t.side.worst)
     if in_units:
         return _units, lambda t: max(
-            _side_units(t.holding, t.buy, t.added_units) - _units(t.holding), ZERO
+            _side_units(t.holding, t.buy, t.added_reach) - _units(t.holding), ZERO
         )
     return EXPOSURE, attrgetter("added_exposure")
 
@@ -68,7 +68,7 @@ def _units(holding: Holding) -> Decimal:
 
 def _added_units(trial: Trial, units: Callable[[Holding, bool, Decimal], Decimal]) -> Decimal:
     holding, buy = trial.holding, trial.buy
-    return units(holding, buy, trial.added_units) - units(holding, buy, ZERO)
+    return units(holding, buy, trial.added_reach) - units(holding, buy, ZERO)
 
 
 def _large_positions(limit: Limit, readings: Readings, figure: Figure, added: Added) -> Reached:
@@ -122,8 +122,8 @@ def _net_of(buy: bool, in_units: bool) -> tuple[Figure, Added]:
         return net(holding, holding.side(buy).worst, ZERO)
 
     if in_units:
-        return (lambda h: _net_units(h, buy)), attrgetter("added_units")
-    return figure, lambda t: net(t.holding, t.worst, t.added_units) - figure(t.holding)
+        return (lambda h: _net_units(h, buy)), attrgetter("added_reach")
+    return figure, lambda t: net(t.holding, t.worst, t.added_reach) - figure(t.holding)
 
 
 @rules_for("ceiling instruments")

@@ -96,6 +96,14 @@ class Trial:
         """It is a new entry, or a replacement that enlarges one."""
         return self.added_units > ZERO and not self.reducing
 
+    @property
+    def added_reach(self) -> Decimal:
+        """How much further its side can move the position, less what it shares with the exits."""
+        if not (self.reducing and self.order.reduce_only):
+            return self.added_units
+        unsold = abs(self.holding.position) - self.side.exit_units - self.side.reducing_units
+        return min(self.added_units, max(unsold, ZERO))
+
     def reducible_units(self) -> Decimal:
         """What is left to reduce, as if the exits were not there."""
         if not self.against:
