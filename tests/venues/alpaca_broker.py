@@ -52,6 +52,14 @@ class AlpacaBroker(Broker):
                 prices = (price and price / ratio for price in (order.limit, order.stop))
                 self.supersede(order, (order.quantity - order.filled) * ratio, *prices)
 
+    def correct(self, trade, status, quantity, price):
+        """A row of its own amends a purchase's."""
+        self.positions[self.symbol] += quantity - trade.quantity
+        self.cash -= quantity * price - trade.quantity * trade.price
+        terms = {"qty": quantity or trade.quantity, "price": price, "cum_qty": trade.total}
+        when = {"transaction_time": _stamp(trade.time), "status": status}
+        self.record("FILL", order_id=_id(trade.order), **terms, **when)
+
     def supersede(self, order, quantity, limit, stop, name=None, request=None):
         name = name or str(UUID(int=len(self.orders), version=4))
         terms = quantity, limit, stop, request or order.request

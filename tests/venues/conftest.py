@@ -38,7 +38,8 @@ def floor(broker, make_desk, tmp_path):
     desk = desk_for(broker, make_desk)
     broker.clock = desk.venue.now
     with closing(Floor(desk, broker, tmp_path / "state")) as floor:
-        floor.run()
+        # Or the statement would be dated after the broker's next prices.
+        floor.run(seconds=0)
         yield floor
 
 

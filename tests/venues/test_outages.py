@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+from collections import Counter
 from contextlib import closing
 from datetime import timedelta
 
@@ -134,3 +135,52 @@ def test_after_a_restore_orders_that_the_log_lacks_halt_entries(make_pit):
     pit.submit(buy(70, limit=99, id="o1"))
     assert (len(pit.paper.working()), pit.status.halt) == (1, "entries")
     assert pit.incidents == ["venue.alarm"]
+
+
+def ration(pit, requests):
+    """The venue answers this many requests in each minute."""
+    made = Counter()
+
+    def rationed(call):
+        def request(*args):
+            minute = pit.desk.now.replace(second=0, microsecond=0)
+            made[minute] += 1
+            if made[minute] > requests:
+                raise BusyError("too many requests", 60 - pit.desk.now.second)
+            return call(*args)
+
+        return request
+
+    for name in ("send", "find", "working", "prices"):
+        setattr(pit.paper, name, rationed(getattr(pit.paper, name)))
+
+
+@pytest.mark.parametrize("way_out", ["stop", "close"])
+def test_orders_that_use_up_the_rate_limit_starve_no_stop_and_no_close(make_pit, way_out):
+    pit = make_pit(holds_exits=False)
+    pit.hold(stop_loss=95)
+    pit.owner.amend("allow NVDA, AMD\nceiling account $8,000", reason="two")
+    pit.trade(100, symbol="AMD")
+    ration(pit, 20)
+    for minute in range(3):
+        for _ in range(25):
+            assert pit.agent.submit(buy(1, "AMD", limit=1))
+        pit.run(seconds=0)
+        if minute == 0:
+            pit.trade(94) if way_out == "stop" else pit.owner.close_position("NVDA")
+        pit.desk.wait(seconds=60)
+    assert "NVDA" not in pit.paper.balances([], []).positions
+
+
+def test_a_long_queue_of_orders_for_a_broker_lets_a_stop_through(make_pit):
+    pit = make_pit(holds_exits=False)
+    pit.paper.is_remote = True
+    pit.hold(stop_loss=95)
+    for _ in range(60):
+        assert pit.agent.submit(buy(1, limit=1))
+    pit.trade(94)
+    pit.paper.requests.clear()
+    pit.desk.wait(seconds=16)
+    assert pit.executor.once()
+    sides = [ticket.side for _, ticket in pit.paper.requests]
+    assert (pit.held, len(sides), sides.index("sell")) == (0, 61, 25)

@@ -1,5 +1,6 @@
 """The loop between an account and a venue: what is done when."""
 
+import math
 import os
 import time
 from datetime import timedelta
@@ -29,6 +30,8 @@ _AFTER_FAULT_SECONDS = 1.0
 _HEARTBEAT = timedelta(minutes=5)
 # Enough to cancel an exit, sell in its place, and put it back for what is left.
 _ROUNDS = 6
+# So many orders go to a broker before prices and stops have their turn again.
+_BATCH = 25
 
 
 class Executor:
@@ -70,6 +73,8 @@ class Executor:
         self._closer = Closer(book, full, journal)
         self._bulletins = Bulletins(book)
         self._paused_until = self._silent_until = self._next_tick = book.now
+        # After a rate limit, new orders wait until all else is done, or they could starve it.
+        self._is_behind = False
 
     def step(self) -> bool:
         """Do what is due now. False if something failed; it is logged, and a later step retries."""
@@ -98,11 +103,13 @@ class Executor:
         return not (is_paused or self._faults.count or self._book.fault)
 
     def once(self) -> bool:
-        """One step, and a second if a difference from the venue needs confirming.
+        """Step until no order waits its turn, and again if a difference needs confirming.
 
         False also if the venue has not accounted for an order.
         """
         done = self.step()
+        while done and self._traffic.has_backlog:
+            done = self.step()
         if done and self._statements.doubted:
             time.sleep(SECOND_LOOK.total_seconds())
             done = self.step()
@@ -124,6 +131,7 @@ class Executor:
 
     def _pause(self, error: BusyError) -> None:
         self._paused_until = self._book.now + timedelta(seconds=error.wait_seconds)
+        self._is_behind = True
         if error.bans:
             self._silent_until = self._paused_until
         log.warning("%s; waiting %g seconds", error, error.wait_seconds)
@@ -148,7 +156,7 @@ class Executor:
         seen, has_fetched = book.reads, False
         self._reconcile()
         with surviving("prices"):
-            has_fetched = self._marks.refresh(self._unmoved)
+            has_fetched = self._marks.refresh(self._unmoved, at_once=self._is_behind)
         with surviving("listings"):
             self._marks.report_listings()
         if has_fetched or book.is_stale or book.reads != seen or self._marks.unbooked:
@@ -158,6 +166,9 @@ class Executor:
             with surviving("close"):
                 self._closer.ask(closes, self._look_afresh)
             self._settle(poll=False)
+            self._converge()
+        if self._is_behind:
+            self._is_behind = False
             self._converge()
 
     def _mind_the_gate(self) -> None:
@@ -203,6 +214,7 @@ class Executor:
     def _converge(self) -> None:
         """Bring the venue to what the book wants, in as many rounds as that takes at once."""
         plan = Plan()
+        self._traffic.allow(0 if self._is_behind else _BATCH if self._venue.is_remote else math.inf)
         for _ in range(_ROUNDS):
             plan = self._keeper.plan()
             if not self._traffic.carry_out(plan):

@@ -117,8 +117,8 @@ class Need:
         if self.stopped:
             return [ticket]
         if self.on_target or self.stop is None:
-            return [replace(ticket, limit=self.target)]
-        stop = replace(ticket, trigger=self.stop)
+            return [replace(ticket, limit=self.target, lasting=not self.on_target)]
+        stop = replace(ticket, trigger=self.stop, lasting=True)
         return [replace(stop, target=self.target), stop] if self.target else [stop]
 
     def _chases_target(self, piece: Piece) -> bool:

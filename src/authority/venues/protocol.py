@@ -71,8 +71,10 @@ class Ticket:
     # Send it as such where the venue has the flag. The executor computes some of these orders'
     # prices, so round them to the tick: up for a sale, and down for a purchase.
     reduce_only: bool = False
-    # A venue may end an order sooner than this, but an exit must last or be refused.
+    # A venue may end an order sooner than this, unless it is `lasting`.
     time_in_force: Literal["gtc", "day", "ioc"] = "gtc"
+    # An exit that waits for its price: refuse it if it would not stay until it is cancelled.
+    lasting: bool = False
     # Only for a `FullVenue`: a limit order beside the stop at `trigger`. They share `quantity`,
     # and `find` shows them as one order.
     target: Decimal | None = None

@@ -49,6 +49,12 @@ class Traffic:
         self._turns = Turns(book, journal, self._adoption, self.dispatch, self.courier)
         self._heeded = 0
         self._has_counted_strangers = False
+        self._allowed = 0.0
+        self.has_backlog = False
+
+    def allow(self, orders: float) -> None:
+        """How many new orders and replacements may go out from now. Exits and closes always do."""
+        self._allowed, self.has_backlog = orders, False
 
     def adopt(self, *, heeding: bool = False) -> None:
         orders = self._adoption.unknown()
@@ -110,9 +116,10 @@ class Traffic:
                     self.courier.close(order, reason)
                     acted = True
             for tracked in self._heeding(plan.sends):
-                with self._surviving(tracked.order):
-                    self.dispatch.send(tracked)
-                    acted = True
+                if self._has_its_turn(tracked):
+                    with self._surviving(tracked.order):
+                        self.dispatch.send(tracked)
+                        acted = True
             for tracked, order in self._heeding([*plan.replacements, *plan.uncovered]):
                 with self._surviving(tracked.order):
                     acted |= self._replace(tracked, order, (tracked, order) not in plan.uncovered)
@@ -157,11 +164,20 @@ class Traffic:
             return False
         if placed.replacing or placed.terms_id == attempt.client_id or order.cancel_requested:
             return False
-        if is_covered:
+        if not is_covered:
+            attempt.refusal = "the position does not cover it"
+        elif self._has_its_turn(tracked):
             self.dispatch.replace(tracked, order, attempt)
         else:
-            attempt.refusal = "the position does not cover it"
+            return False
         return True
+
+    def _has_its_turn(self, tracked: Tracked) -> bool:
+        if (order := self._book.open(tracked.order)) and order.closes:
+            return True
+        self._allowed -= 1
+        self.has_backlog = self._allowed < 0
+        return not self.has_backlog
 
     def _list(self, *, at_once: bool) -> None:
         with self._surviving("the list of orders"):

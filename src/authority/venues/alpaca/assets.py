@@ -162,10 +162,8 @@ def _time_in_force(terms: Ticket, asset: Asset, whole_shares: bool) -> str:
         offered = ("gtc",) if terms.trigger else ("gtc", "ioc")
     elif whole_shares and (terms.limit or terms.trigger or wanted != "gtc"):
         offered = ("gtc", "day") if terms.trigger else ("gtc", "day", "ioc")
-    elif terms.reduce_only and terms.trigger:
-        raise RejectedError(
-            "Alpaca would end a stop in options or fractions of shares at the close"
-        )
+    elif terms.lasting:
+        raise RejectedError("Alpaca ends an exit in options or fractions of shares at the close")
     else:
         offered, wanted = ("day",), "day" if wanted == "gtc" else wanted
     if wanted not in offered:

@@ -43,7 +43,10 @@ class FillHistory:
             self._seen.clear()
         seen = {name: self._seen.setdefault(name, {}) for name, units in filled.items() if units}
 
-        def adding_up(to: Decimal) -> tuple[Fill, ...] | None:
+        def adding_up(to: Decimal, *, is_all_read: bool = False) -> tuple[Fill, ...] | None:
+            # The fill that a row amends is further back. Taken for it, the row would count again.
+            if not is_all_read and any(map(_lacks_an_original, seen.values())):
+                return None
             # An order may or may not take a correction into what it counts.
             for amended in (True, False):
                 fills = [
@@ -66,7 +69,9 @@ class FillHistory:
                 seen[row.order][row.fill.id] = row
                 if (fills := adding_up(expected)) is not None:
                     return fills
-        return adding_up(carried) if carried else None
+        if (fills := adding_up(expected, is_all_read=True)) is not None or not carried:
+            return fills
+        return adding_up(carried, is_all_read=True)
 
     def corrections(self, since: datetime) -> Iterator[Correction]:
         """Those among the latest page of fills. An older one shows in the next statement."""
@@ -103,6 +108,11 @@ def _amended(row: _Row, rows: list[_Row]) -> str | None:
     step = (row.order, row.cumulative, "executed")
     same = (each.fill.id for each in rows if (each.order, each.cumulative, each.status) == step)
     return row.amends or (row.fill.id if row.status == "executed" else next(same, row.fill.id))
+
+
+def _lacks_an_original(known: dict[str | None, _Row]) -> bool:
+    rows = list(known.values())
+    return any(row.status != "executed" and _amended(row, rows) == row.fill.id for row in rows)
 
 
 def _executions(rows: list[_Row], filled: Decimal, amended: bool) -> list[Fill]:
