@@ -31,6 +31,10 @@ class Shipped:
         self.owner.close()
         self.agent.close()
 
+    def reach(self, account):
+        """From now on the executor is given this folder or URL."""
+        self._command[2] = account
+
     def run(self, *flags):
         command = [*self._command, *flags]
         return subprocess.run(command, env=self._environment, capture_output=True, text=True)
@@ -40,8 +44,8 @@ class Shipped:
         assert result.returncode == 0, result.stdout + result.stderr
 
     @contextmanager
-    def running(self):
-        command = [*self._command, "--price-interval", "1s"]
+    def running(self, *flags):
+        command = [*self._command, "--price-interval", "1s", *flags]
         with self.log.open("a") as log:
             output = {"stdout": log, "stderr": subprocess.STDOUT}
             with subprocess.Popen(command, env=self._environment, **output) as process:

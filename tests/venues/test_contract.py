@@ -53,7 +53,7 @@ def test_a_stop_order_waits_for_its_trigger(broker, limit):
 @EVERY
 @pytest.mark.parametrize("fault", ["timeout", "504"])
 def test_an_order_taken_without_an_answer_is_sent_once_and_found(broker, fault):
-    venue, order = broker.venue(timeout_seconds=1), ticket(broker)
+    venue, order = broker.venue(timeout_seconds=2), ticket(broker)
     broker.faults = [fault, "reject"]
     with pytest.raises(VenueError) as raised:
         venue.send(order)

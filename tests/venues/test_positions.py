@@ -128,6 +128,18 @@ def test_an_announced_split_is_booked_once_when_its_rows_follow(floor, broker):
 
 
 @only("alpaca")
+def test_a_split_from_before_the_purchase_changes_nothing(floor, broker):
+    rates = {"new_rate": 4, "old_rate": 1, "ex_date": broker.now().date() - timedelta(days=3)}
+    broker.announced.append({"symbol": "NVDA", **rates})
+    broker.liquid = True
+    floor.buy(limit=101, stop_loss=95)
+    floor.run()
+    floor.settle()
+    assert [(order.quantity, order.stop) for order in broker.working] == [(10, 95)]
+    floor.assert_book_is_the_venues()
+
+
+@only("alpaca")
 def test_an_option_that_expires_leaves_the_book(floor, broker):
     mandate = f"instrument {OPTION} multiplier 100\nceiling account $8,000"
     assert floor.desk.owner.amend(mandate, reason="options")

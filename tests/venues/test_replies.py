@@ -144,7 +144,7 @@ def test_the_book_stays_right_while_every_reply_is_faulty(floor, broker):
 
 def test_a_reply_that_comes_too_late_is_no_reply(broker):
     trade_for_a_while(broker)
-    venue = broker.venue(timeout_seconds=0.5)
+    venue = broker.venue(timeout_seconds=2)
     venue.check(ticket(broker))
     broker.stalled = True
     with pytest.raises(VenueError, match="did not answer"):

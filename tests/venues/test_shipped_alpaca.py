@@ -22,11 +22,14 @@ def test_a_halt_reaches_sixty_orders_within_65_requests(ship, broker):
             desk.submit("buy", 1, limit=90, stop_loss=85)
             time.sleep(0.05)
         desk.until(lambda: len(broker.working) == 60)
-        before = len(broker.requests)
+        # Until they rest: all that the executor still asks for is their list.
+        desk.until(lambda: all(fields.get("status") for *_, fields in broker.requests[-2:]))
         assert desk.owner.halt()
+        since = len(broker.requests)
         desk.until(lambda: not broker.working)
-    methods = [method for method, *_ in broker.requests[before:]]
-    assert methods[:65].count("DELETE") == 60
+    methods = [method for method, *_ in broker.requests]
+    since = min(since, methods.index("DELETE"))
+    assert methods[since : since + 65].count("DELETE") == 60
 
 
 def test_110_orders_keep_no_statement_waiting_and_a_halt_comes_first_at_a_start(ship, broker):

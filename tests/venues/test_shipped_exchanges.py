@@ -90,14 +90,15 @@ def test_a_short_perpetual_pays_funding_and_is_liquidated(ship, broker):
     assert [kinds.count(kind) for kind in ("statement", "income", "transfer")] == [1, 1, 1]
 
 
-@only("bybit")
-def test_the_perpetuals_template_trades_at_bybit(ship, broker):
-    desk = ship(mandate=template("perpetuals"))
+@only("bybit", "hyperliquid")
+def test_the_perpetuals_template_trades(ship, broker):
+    desk = ship(mandate=template("perpetuals").replace("USDT", broker.currency))
+    alias = f"BTC{broker.currency}"
     with desk.running():
-        desk.until(lambda: desk.agent.check(buy(10, "BTCUSDT", 101, stop_loss=99)))
-        desk.submit("buy", 10, "BTCUSDT", limit=101, stop_loss=99)
+        desk.until(lambda: desk.agent.check(buy(10, alias, 101, stop_loss=99)))
+        desk.submit("buy", 10, alias, limit=101, stop_loss=99)
         desk.until(lambda: broker.working and broker.working[0].stop)
-        assert broker.working[0].request["reduceOnly"]
+        assert broker.working[0].reduce_only
         broker.trade(98)
         desk.until(lambda: len(broker.trades) == 2 and not desk.status.orders)
     assert (desk.status.equity, desk.causes) == (broker.equity, [])
