@@ -28,7 +28,7 @@ def test_each_misfit_is_named(floor, broker):
 
 @only("alpaca", "binance", "okx", "bybit")
 def test_wrong_credentials_are_named_and_not_shown(floor, broker):
-    found = failures(floor.desk, broker.venue({name: "wrong-5e1" for name in ENVIRONMENT}))
+    found = failures(floor.desk, broker.venue(dict.fromkeys(ENVIRONMENT, "wrong-5e1")))
     assert ("credentials" in found, "5e1" in str(found)) == (True, False)
 
 

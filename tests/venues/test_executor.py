@@ -128,7 +128,7 @@ def test_after_a_rate_limit_the_order_waits_and_goes_out_once(floor, broker):
 
 
 def test_an_order_taken_without_an_answer_is_found_and_not_sent_again(floor, broker):
-    floor.restart(venue=broker.venue(timeout_seconds=1))
+    floor.restart(venue=broker.venue(timeout_seconds=2))
     broker.faults = ["timeout"]
     floor.buy()
     floor.run(2)

@@ -22,8 +22,10 @@ def test_a_halt_reaches_sixty_orders_within_65_requests(ship, broker):
             desk.submit("buy", 1, limit=90, stop_loss=85)
             time.sleep(0.05)
         desk.until(lambda: len(broker.working) == 60)
-        # Until they rest: all that the executor still asks for is their list.
-        desk.until(lambda: all(fields.get("status") for *_, fields in broker.requests[-2:]))
+        # Until they rest, and the executor asks about none of them by itself.
+        desk.until(
+            lambda: all(r[0] == "GET" and "/orders/" not in r[1] for r in broker.requests[-4:])
+        )
         assert desk.owner.halt()
         since = len(broker.requests)
         desk.until(lambda: not broker.working)
