@@ -52,6 +52,7 @@ def test_every_expected_value_is_compared(name):
         (HEAD + "  - {oder: {}}\n", "s.yaml:4: a step has no key 'oder': did you mean order?"),
         (HEAD + "  - {state: now, expect: {fit: 1}}\n", "expect has no key 'fit'"),
         (HEAD + "  - order: {side: buy, limt: 1}\n", "did you mean limit?"),
+        (HEAD + "  - state: {exposure: 1}\n", "expectations go in `expect`, beside it"),
         (HEAD + "  - submit: {claims: [{txt: a}]}\n", "did you mean text?"),
         (HEAD + "  - {state: now, state: now}\n", "there twice"),
         (HEAD + "  - state: now\n    halt: all\n", "has both"),

@@ -147,6 +147,9 @@ def _fields(name: str, value: Any) -> dict[str, Any]:
     if kind.fields is None:
         _check_keys(value, value if isinstance(value, dict) else (), name)
         return {name: value}
+    misplaced = {"expect", *kind.expects.split()} - set(kind.fields.split())
+    if isinstance(value, dict) and (found := sorted(misplaced & value.keys())):
+        raise ValueError(f"{name} has no key {found[0]!a}: expectations go in `expect`, beside it")
     _check_keys(value, kind.fields.split(), name)
     if kind.word and name != "resume":
         _word(value.get(kind.word), kind.word)
