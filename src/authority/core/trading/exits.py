@@ -36,7 +36,7 @@ _HALTED = "An owner has halted the account. Its exits stay as they are until it 
 def kept(state: State, holding: Holding, now: datetime, admitted: bool = False) -> Decimal:
     """The units of a position that the agent's exits, closes and sales must leave.
 
-    A floor with `then hold` takes nothing from an `admitted` sale, which an owner may have approved.
+    A floor with `then hold` takes nothing from an `admitted` sale: an owner may have approved it.
     """
     floors = [x for x in state.enforced.lines.floors if not (admitted and x.action == "hold")]
     return kept_units(holding, floors, readings_of(state), now) if floors else ZERO
