@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.desk import buy
+from tests.desk import buy, sell
 
 SYMBOLS = ["NVDA", *(f"S{n}" for n in range(20))]
 
@@ -37,3 +37,19 @@ def test_a_mark_that_is_no_longer_wanted_never_admits_an_order_at_an_old_price(p
         assert not pit.agent.submit(buy(70, "S3"))
         pit.run(seconds=1)
     assert pit.agent.submit(buy(40, "S3"))
+
+
+@pytest.mark.parametrize("rules", [1, 2])
+def test_the_mark_of_what_was_sold_is_kept_true_though_the_mandate_names_nothing(make_pit, rules):
+    pit = make_pit(rules=rules)
+    pit.owner.amend("ceiling account $8,000", reason="anything")
+    pit.trade(100, symbol="AAPL")
+    for order in (buy(1, "AAPL", limit=100), sell(1, "AAPL", limit=100)):
+        pit.submit(order)
+        pit.run(2)
+    assert not pit.agent.status().positions
+    pit.run(12, seconds=60)
+    pit.trade(200, symbol="AAPL")
+    pit.run()
+    assert pit.agent.quotes("AAPL")["AAPL"].price == 200
+    assert pit.agent.submit(buy(70, "AAPL")).fit == 40

@@ -23,7 +23,10 @@ def feed(state: State, now: datetime, clock: datetime | None) -> views.Feed:
     ages = (c.age_seconds for c in mandate.controls if isinstance(c, RequirePrice))
     with localcontext(ARITHMETIC):
         instruments = []
-        for symbol in sorted({*map(mandate.resolve, (*mandate.symbols, *wanted)), *book.live}):
+        named = map(mandate.resolve, (*mandate.symbols, *wanted))
+        # A mark outlives its position and admits the next order, so the venue must keep it true.
+        marked = (symbol for symbol, holding in book.holdings.items() if holding.mark)
+        for symbol in sorted({*named, *marked, *book.live}):
             holding = book.holdings.get(symbol) or book.blank(symbol)
             declared = mandate.instrument(symbol)
             instruments.append(
