@@ -151,3 +151,18 @@ def test_a_retry_learns_that_a_held_sale_was_approved(make):
     assert not desk.agent.submit(plan.orders[0])
     assert desk.owner.approve(desk.owner.status().held[0])
     assert desk.agent.submit(plan.orders[0]).status == "open"
+
+
+@pytest.mark.parametrize(("filled", "goes_on"), [("39.95", True), ("39", False)])
+def test_a_remainder_too_small_for_the_venue_strands_nothing(make, filled, goes_on):
+    desk, weights = make(), {"AAPL": 0.5, "MSFT": 0.4}
+    desk.agent.rebalance(weights, wait=0)
+    desk.venue.report_fill("f", order="rebalance:NVDA:1", quantity=filled, price=100)
+    desk.venue.report_closed("rebalance:NVDA:1")
+    seen = desk.agent.status().entry
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(desk.agent.rebalance, weights)
+        (admitted,) = desk.venue.events(seen, wait=30)
+        desk.venue.report_closed(admitted.order, reason="rejected: below the least size")
+        assert bool(running.result(30)) == goes_on
+    assert [x.symbol for x in desk.agent.orders(status="open")] == ["MSFT"] * goes_on

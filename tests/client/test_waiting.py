@@ -87,3 +87,22 @@ def test_asyncio_has_every_call_and_waits_without_holding_up_the_others(folder, 
         await auditor.close()
 
     asyncio.run(run())
+
+
+def test_a_cancelled_rebalance_sends_no_further_order(folder):
+    async def run(venue):
+        async with connect_async(folder, "agent") as agent:
+            seen = (await agent.status()).entry
+            running = asyncio.create_task(agent.rebalance({"AAPL": 0.5}))
+            (sale,) = await agent.events(seen, wait=30)
+            running.cancel()
+            await asyncio.wait([running])
+            entry = venue.report_fill("f", order=sale.order, quantity=10, price=100).entry
+            assert await agent.events(entry, wait=1) == ()
+            assert await agent.rebalance({"AAPL": 0.5})
+            assert [x.symbol for x in await agent.orders()] == ["NVDA", "AAPL"]
+
+    with connect(folder, "venue") as venue:
+        venue.report_statement(9000, {"NVDA": {"quantity": 10, "price": 100}})
+        venue.report_prices({"AAPL": 200})
+        asyncio.run(run(venue))

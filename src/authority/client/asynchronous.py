@@ -5,7 +5,7 @@ import functools
 import os
 import threading
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Generator
+from collections.abc import AsyncIterator, Callable, Coroutine, Generator
 from concurrent.futures import Future
 from itertools import islice
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
@@ -13,7 +13,10 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 from authority.client.account import Account
 from authority.client.connection import KeySource, connect
 from authority.client.reading import seconds
-from authority.core.reads.outcomes import EventView
+from authority.client.rebalancing import Rebalance, Weights, carry_out
+from authority.core.format.commands import Order
+from authority.core.reads.decision import Decision
+from authority.core.reads.outcomes import EventView, Plan
 from authority.gate.clocks import Clock
 from authority.log.keys import Key
 
@@ -41,10 +44,10 @@ async def _aside(call: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> 
 
 
 def _awaited(
-    call: Callable[Concatenate[Account, P], R], run: Callable[..., Awaitable[R]] = asyncio.to_thread
+    call: Callable[Concatenate[Account, P], R],
 ) -> Callable[Concatenate["AsyncAccount", P], Coroutine[Any, Any, R]]:
     async def method(self: "AsyncAccount", /, *args: P.args, **kwargs: P.kwargs) -> R:
-        return await run(call, self._account, *args, **kwargs)
+        return await asyncio.to_thread(call, self._account, *args, **kwargs)
 
     functools.update_wrapper(method, call)
     return method
@@ -68,7 +71,6 @@ class AsyncAccount:
     close_position = _awaited(Account.close_position)
     abstain = _awaited(Account.abstain)
     plan = _awaited(Account.plan)
-    rebalance = _awaited(Account.rebalance, _aside)
     status = _awaited(Account.status)
     mandate = _awaited(Account.mandate)
     order = _awaited(Account.order)
@@ -102,6 +104,20 @@ class AsyncAccount:
             found = await _aside(self._account.events, after, min(left, _WAIT_SECONDS), limit=limit)
             if found or (left := deadline - time.monotonic()) <= 0:
                 return found
+
+    async def rebalance(self, plan: Plan | Weights, *, wait: float = 30) -> Rebalance:
+        """Once cancelled, it sends no further order."""
+        over = threading.Event()
+
+        def submit(order: Order) -> Decision:
+            if over.is_set():
+                raise asyncio.CancelledError
+            return self._account.submit(order)
+
+        try:
+            return await _aside(carry_out, self._account, plan, seconds(wait), submit)
+        finally:
+            over.set()
 
     async def entries(self, after: int = 0) -> AsyncIterator[str]:
         lines = self._account.entries(after)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import Decimal, localcontext
 
 from authority.client.calls import Numeric
 from authority.client.trading import TradingCalls
@@ -13,9 +13,11 @@ from authority.core import reads
 from authority.core.format.commands import Order
 from authority.core.reads.decision import Decision
 from authority.errors import InputError
+from mandate.numbers import ARITHMETIC
 
 Weights = Mapping[str, Numeric]
 
+_DUST = Decimal(10)
 _PRICE_SECONDS = 5
 _PRICE_PAUSE_SECONDS = 0.25
 _WANTS_A_PRICE = frozenset({"price.missing", "require.price"})
@@ -56,10 +58,15 @@ class PlanCalls(TradingCalls):
         It sends nothing unless the whole plan would pass. Calling it again goes on from where it
         stopped, and never trades the same units twice.
         """
-        return _carry_out(self, plan, self._patience(wait))
+        return carry_out(self, plan, self._patience(wait), self.submit)
 
 
-def _carry_out(account: PlanCalls, given: reads.outcomes.Plan | Weights, wait: float) -> Rebalance:
+def carry_out(
+    account: PlanCalls,
+    given: reads.outcomes.Plan | Weights,
+    wait: float,
+    submit: Callable[[Order], Decision],
+) -> Rebalance:
     deadline = time.monotonic() + wait
     plan = given if isinstance(given, reads.outcomes.Plan) else _priced_plan(account, given, wait)
     # A plan that has not been begun must still pass as a whole.
@@ -71,7 +78,7 @@ def _carry_out(account: PlanCalls, given: reads.outcomes.Plan | Weights, wait: f
     sales, rest = plan.orders[: plan.sales], plan.orders[plan.sales :]
     sent: list[Decision] = []
     for number, order in enumerate(sales):
-        sent.append(account.submit(order))
+        sent.append(submit(order))
         if not _stands(sent[-1]):
             left = plan.orders[number:]
             return Rebalance(plan, tuple(sent), left, order.id, _why(order, sent[-1]))
@@ -85,7 +92,7 @@ def _carry_out(account: PlanCalls, given: reads.outcomes.Plan | Weights, wait: f
             again = account.plan(plan.weights)
             rest = again.orders[again.sales :] if again.orders or again else rest
     # One refusal is no reason to leave the other instruments' money in cash.
-    answers = [(order, account.submit(order)) for order in rest]
+    answers = [(order, submit(order)) for order in rest]
     sent += [decision for _, decision in answers]
     failed = [(order, decision) for order, decision in answers if not _stands(decision)]
     if not failed:
@@ -134,9 +141,10 @@ def _first_unfilled(
     account: TradingCalls, names: Sequence[str], deadline: float
 ) -> tuple[str, str] | None:
     """The id of an order that has ended unfilled or is still open at the deadline, and why."""
-    seen = account.status().entry
+    status = account.status()
+    seen = status.entry
     while True:
-        unfilled = [view for view in map(account.order, names) if view.status != "filled"]
+        unfilled = [view for view in map(account.order, names) if not _is_done(view, status)]
         if not unfilled:
             return None
         names = [view.id for view in unfilled]
@@ -149,6 +157,20 @@ def _first_unfilled(
             fix = "Plan again." if ended else "Call rebalance again to go on."
             return view.id, " ".join(filter(None, (f"{what} {fate}.", view.reason, fix)))
         seen = max([seen, *(event.entry for event in account.events(seen, left))])
+
+
+def _is_done(sale: reads.outcomes.OrderView, status: reads.views.Status) -> bool:
+    """A venue cuts a sale down to its step, and rejects what is below its least size. To stop at
+    such a remainder would leave the account in cash, however often it tried again.
+    """
+    if sale.status in ("open", "held", "filled"):
+        return sale.status == "filled"
+    position = next((x for x in status.positions if x.symbol == sale.symbol), None)
+    if position is None or sale.quantity is None or status.equity is None:
+        return False
+    with localcontext(ARITHMETIC):
+        left = (sale.quantity - sale.filled) * position.value / position.quantity
+        return left <= max(status.equity / 1000, min(status.equity / 100, _DUST))
 
 
 def _await_spent_exits(account: TradingCalls, deadline: float) -> None:

@@ -9,7 +9,7 @@ from authority.client.calls import Numeric, make
 from authority.client.reading import ReadCalls
 from authority.core.format import commands as c
 from authority.core.reads.decision import Decision
-from authority.errors import AuthorityError, UnavailableError
+from authority.errors import AuthorityError, InputError, UnavailableError
 
 
 class TradingCalls(ReadCalls):
@@ -20,7 +20,7 @@ class TradingCalls(ReadCalls):
         account answers from memory, which is faster and misses other processes' entries.
         """
         if type(order) is not c.Order:
-            order = make(c.Order, **dict(order))
+            order = _as_order(order)
         if record:
             return self.send(c.Check.model_construct(**dict(order)))
         return self._check(order, fresh)
@@ -28,7 +28,7 @@ class TradingCalls(ReadCalls):
     def submit(self, order: c.Order) -> Decision:
         """Check and reserve in one step. Give the order an `id` to make retries safe."""
         if type(order) is not c.Order:
-            order = make(c.Order, **dict(order))
+            order = _as_order(order)
         order_id = order.id or secrets.token_hex(8)
         if order.id is None:
             order = order.model_copy(update={"id": order_id})
@@ -80,3 +80,11 @@ class TradingCalls(ReadCalls):
 
     @abstractmethod
     def _check(self, order: c.Order, fresh: bool) -> Decision: ...
+
+
+def _as_order(given: c.Order) -> c.Order:
+    try:
+        fields = dict(given)
+    except (TypeError, ValueError):
+        raise InputError(f"give an Order, not {given!r:.40}") from None
+    return make(c.Order, **fields)

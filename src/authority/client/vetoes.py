@@ -12,6 +12,7 @@ from authority.core.format import commands as c
 from authority.core.format.editions import CONSEQUENCES
 from authority.core.format.values import HaltLevel
 from authority.core.reads.decision import Decision
+from authority.errors import InputError
 from authority.log.keys import Key
 
 
@@ -51,11 +52,18 @@ class VetoCalls(ReadCalls):
 
     def reject(self, held: reads.views.HeldView, reason: str = "") -> Decision:
         """Turn down one of `status().held`."""
-        return self._send(c.Reject, order=held.id, hash=held.hash, reason=reason)
+        return self._send(c.Reject, reason=reason, **_named(held))
 
     def approve(self, held: reads.views.HeldView) -> Decision:
         """Approve one of `status().held`, exactly as it was shown. It is checked again."""
-        return self._send(c.Approve, order=held.id, hash=held.hash)
+        return self._send(c.Approve, **_named(held))
 
     def _with_lifts(self, body: c.Resume) -> c.Resume:
         return body.model_copy(update={"lifts": self.lifts(body.only)})
+
+
+def _named(held: reads.views.HeldView) -> dict[str, str]:
+    """An id is not enough: the answer binds to the terms that were shown."""
+    if not hasattr(held, "hash"):
+        raise InputError(f"give one of status().held, not {held!r:.40}")
+    return {"order": held.id, "hash": held.hash}

@@ -197,3 +197,21 @@ def test_each_key_learns_only_what_it_may_observe(make_desk):
     assert (types("worker"), types("other")) == (["dispatched", "amended"], ["amended"])
     assert types("venue") == ["tripped", "admitted"]
     assert "ceiling loss" not in repr(desk.venue.events())
+
+
+def test_events_show_an_orders_prices_and_a_moved_exit_names_its_successor(desk):
+    desk.agent.submit(buy(25, limit=100, stop_loss=95, take_profit=120, id="a"))
+    desk.venue.report_fill("f", order="a", quantity=25, price=100)
+    assert desk.agent.order("a/exit").replaced_by is None
+    moved = desk.agent.protect("NVDA", stop_loss=97)
+    assert desk.agent.order("a/exit").replaced_by == moved.id
+    assert [x.message for x in desk.agent.events() if x.type == "admitted"] == [
+        "Admitted: buy 25 NVDA limit 100 stop loss 95 take profit 120.",
+        "Admitted: exit: sell 25 NVDA at stop loss 97 take profit 120.",
+    ]
+
+
+@pytest.mark.parametrize("call", ["submit", "check", "approve", "reject"])
+def test_an_id_in_place_of_an_order_is_an_input_error(desk, call):
+    with pytest.raises(InputError, match=r"give .*, not 'o1'"):
+        getattr(desk.owner, call)("o1")

@@ -1,4 +1,5 @@
 import json
+import threading
 from datetime import timedelta
 from uuid import uuid4
 
@@ -208,3 +209,41 @@ def test_an_account_of_edition_1_trades_and_closes(make_shop):
     shop.client.close_position("NVDA")
     shop.run()
     assert not shop.held
+
+
+def test_a_bot_trails_its_stop_through_the_parent_and_by_the_ids_that_it_kept(shop):
+    client = shop.client
+    placed = client.submit_order(bracket())
+    target, stop = placed.legs
+    shop.run()
+    for price in (96, 97):
+        leg = client.get_order_by_id(placed.id).legs[1]
+        moved = client.replace_order_by_id(leg.id, r.ReplaceOrderRequest(stop_price=price))
+        shop.run()
+        old = client.get_order_by_id(leg.id)
+        assert (old.status, old.replaced_by) == ("replaced", moved.id)
+    client.replace_order_by_id(target.id, r.ReplaceOrderRequest(limit_price=105))
+    shop.run()
+    legs = client.get_order_by_id(placed.id).legs
+    assert [(x.limit_price, x.stop_price) for x in legs] == [("105", None), (None, "97")]
+    client.cancel_order_by_id(stop.id)
+    shop.run()
+    assert statuses(shop, placed) == ["filled", "canceled", "canceled"]
+    assert client.get_orders() == []
+
+
+def test_a_replace_waits_for_the_one_before_it(shop):
+    placed = shop.client.submit_order(limit(90))
+    shop.run()
+    shop.client.replace_order_by_id(placed.id, r.ReplaceOrderRequest(limit_price=91))
+    executor = threading.Timer(0.2, shop.executor.step)
+    executor.start()
+    again = shop.client.replace_order_by_id(placed.id, r.ReplaceOrderRequest(limit_price=92))
+    executor.join()
+    assert again.limit_price == "92"
+
+
+def test_a_pair_may_be_ordered_without_its_slash(make_shop):
+    shop = make_shop("allow NVDA, BTC/USD")
+    shop.trade(60_000, "BTC/USD")
+    assert shop.client.submit_order(order(symbol="BTCUSD", qty=0.01)).symbol == "BTC/USD"

@@ -81,6 +81,16 @@ def test_the_stream_tells_of_holds_replaces_cancels_and_the_venues_rejection(mak
     assert "too far" in shop.client.get("/orders", {"status": "closed"})[0]["reason"]
 
 
+def test_a_moved_stop_is_replaced_and_not_canceled(shop):
+    _, stop = shop.client.submit_order(order(order_class="bracket", **EXITS)).legs
+    shop.run()
+    with listening(shop.url, shop.credentials) as updates:
+        shop.client.replace_order_by_id(stop.id, r.ReplaceOrderRequest(stop_price=98))
+        shop.run()
+        told = [x.event for x in updates(6) if x.order.id == stop.id]
+    assert told == ["pending_replace", "replaced"]
+
+
 def test_wrong_credentials_get_nothing(shop):
     key_id, secret = shop.credentials
     for wrong in ((key_id, "x" + secret), ("x", secret)):

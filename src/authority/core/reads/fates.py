@@ -150,9 +150,18 @@ def _admitted(
         average_price=tidy(rounded(order.cost / order.filled)) if order.filled else None,
         is_exit=order.is_exit,
         stop=tidy(order.stop) if order.is_exit and order.stop else None,
+        replaced_by=_successor(past, order, turns),
         cancel_requested=is_open and order.cancel_requested,
         replacement=new and PendingReplacement.model_validate(new, from_attributes=True),
     )
+
+
+def _successor(past: Past, order: BookOrder, turns: list[tuple[str, int]]) -> str | None:
+    asked = [at for turn, at in turns if turn == "cancelling"]
+    if not (order.is_exit and asked) or _cancel_cause(past, order.id, asked[0]) != "protect":
+        return None
+    entry = past.entry(asked[0])
+    return next((x.order for x in entry.events[entry.due :] if isinstance(x, e.Admitted)), None)
 
 
 def _unadmitted(

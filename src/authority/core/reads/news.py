@@ -8,7 +8,7 @@ from authority.core.book import contents
 from authority.core.format import commands as c
 from authority.core.format import events as e
 from authority.core.format.entry import Entry
-from authority.core.reads import fates
+from authority.core.reads import fates, words
 from authority.core.reads.outcomes import EventView
 from authority.core.reads.past import Past
 from authority.core.reads.status import in_words
@@ -71,7 +71,7 @@ def _of_order(past: Past, entry: Entry, event: e.Event, is_due: bool) -> Fields 
             figures = event.model_dump(include={"symbol", "side", "quantity", "price"})
             return said(f"Filled: {what}.", **figures)
         case e.Admitted():
-            what = f"{event.side} {_units(event.quantity, event.symbol)}"
+            what = words.admitted(event)
             return said(f"Admitted: {what}.", quantity=event.quantity, price=event.limit)
         case e.ReplacementAdmitted():
             terms = {"quantity": event.quantity, "price": event.limit}

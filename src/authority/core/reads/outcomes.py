@@ -14,7 +14,8 @@ class OrderView(Frozen):
 
     The gate has `refused` it, or an owner or the venue has `rejected` it. `reason` says why it is
     held or why it ended unfilled. An exit stops out at `stop`, its trail included, and `request`
-    is the id that its `protect` was given.
+    is the id that its `protect` was given. `replaced_by` is the exit that a later `protect` put in
+    its place.
     """
 
     id: str
@@ -40,6 +41,7 @@ class OrderView(Frozen):
     is_exit: bool = False
     stop: Figure | None = None
     request: str | None = None
+    replaced_by: str | None = None
     cancel_requested: bool = False
     replacement: PendingReplacement | None = None
 

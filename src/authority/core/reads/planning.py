@@ -31,6 +31,10 @@ from authority.core.trading import judge, orders
 from authority.core.verdict import Refusal, Verdict
 
 _NO_EQUITY = "Weights are shares of equity. Have the venue report a statement first."
+_NO_PRICE = (
+    "There is no price for {} in the mandate's currency. A running executor fetches one for"
+    " `rebalance`, or after a logged check of a market order."
+)
 
 
 class _Pending(NamedTuple):
@@ -85,7 +89,7 @@ def plan(
     gone = [e.OrderClosed(order=order.id) for order in spent]
     consequences.suppose(state, Moment(state.position + 1, now), gone, real=False)
     decisions += [_admit(state, reader, order, now) for order in entries]
-    reasons = [f"There is no price for {symbol} in the mandate's currency." for symbol in unpriced]
+    reasons = [_NO_PRICE.format(symbol) for symbol in unpriced]
     reasons += [obstacle(*x) for x in zip((*sales, *entries), decisions, strict=True) if not x[1]]
     return Plan(
         weights=targets,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from authority.core.format import events as e
 from authority.core.format.commands import Close, Order, Protect, Replace
+from authority.core.format.values import EXIT_SUFFIX
 from mandate.numbers import plain
 
 if TYPE_CHECKING:
@@ -60,6 +61,13 @@ def order_terms(order: OrderView) -> str:
     return f"{order.side} {size} {order.symbol}{_prices(order)}"
 
 
+def admitted(order: e.Admitted) -> str:
+    size = f"{order.side} {plain(order.quantity)} {order.symbol}"
+    if order.order.endswith(EXIT_SUFFIX):
+        return f"exit: {size} at{_exits(order.stop_loss, order.take_profit, order.trail)}"
+    return size + _prices(order)
+
+
 def fate(order: OrderView) -> str:
     """Its status and its fills. The reason may be somebody's text, so it is not in here."""
     said = order.status + ", cancel requested" * order.cancel_requested
@@ -69,7 +77,7 @@ def fate(order: OrderView) -> str:
     return f"{said}, {plain(order.filled)} filled at {plain(order.average_price)} on average"
 
 
-def _prices(order: Order | OpenOrder | OrderView) -> str:
+def _prices(order: Order | OpenOrder | OrderView | e.Admitted) -> str:
     return "".join(
         (
             _figures(limit=order.limit, trigger=order.trigger),

@@ -91,13 +91,12 @@ def broker_app(account: Account, credentials: Credentials) -> Starlette:
 
 
 def _order(call: _Call) -> Json:
-    ticket, legs = lookup.by_id(call.account, call.name)
-    return ticket.shown(legs)
+    return lookup.shown(call.account, *lookup.by_id(call.account, call.name))
 
 
 def _order_by_client_id(call: _Call) -> Json:
-    ticket, legs = lookup.by_client_id(call.account, call.parameters.get("client_order_id", ""))
-    return ticket.shown(legs)
+    name = call.parameters.get("client_order_id", "")
+    return lookup.shown(call.account, *lookup.by_client_id(call.account, name))
 
 
 def _orders(call: _Call) -> list[Json]:
@@ -113,7 +112,8 @@ def _replace(call: _Call) -> Json:
 
 
 def _cancel(call: _Call) -> None:
-    trading.cancel(call.account, lookup.by_id(call.account, call.name)[0])
+    ticket, _ = lookup.by_id(call.account, call.name)
+    trading.cancel(call.account, lookup.latest(call.account, ticket))
 
 
 def _positions(call: _Call) -> list[Json]:

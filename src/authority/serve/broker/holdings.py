@@ -53,6 +53,13 @@ def among(symbols: Iterable[str], name: str) -> str | None:
     return next((x for x in symbols if spelled == squashed(x) or name == str(uuid_of(x))), None)
 
 
+def spelling(account: Account, status: Status, name: str) -> str:
+    if symbol := among((position.symbol for position in status.positions), name):
+        return symbol
+    known = _known(account, account.mandate().compiled)
+    return name if name in known else among(known, name) or name
+
+
 def held(status: Status, name: str) -> PositionView:
     positions = {position.symbol: position for position in status.positions}
     if symbol := among(positions, name):

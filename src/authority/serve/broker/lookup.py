@@ -1,6 +1,6 @@
 """Finds and lists tickets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby, islice
 from uuid import UUID
@@ -44,6 +44,27 @@ def by_id(account: Account, text: str) -> tuple[Ticket, list[Ticket]]:
     raise Fault(404, "order not found")
 
 
+def successor(account: Account, ticket: Ticket) -> Ticket | None:
+    """A move of one leg gives both a new id. This is the same leg of the exit that came next."""
+    is_moved = ticket.view.replaced_by and ticket.status != "filled"
+    view = known(account, ticket.view.replaced_by or "") if is_moved else None
+    later = family_at(account, view.entry) if view else []
+    return next((each for each in later if each.part == ticket.part), None)
+
+
+def latest(account: Account, ticket: Ticket) -> Ticket:
+    while later := successor(account, ticket):
+        ticket = later._replace(order_class=ticket.order_class)
+    return ticket
+
+
+def shown(account: Account, ticket: Ticket, legs: Sequence[Ticket]) -> Json:
+    """A parent has its legs as they are now, so a bot finds its stop where it found it before."""
+    later = successor(account, ticket)
+    present = legs if later else [latest(account, leg) for leg in legs]
+    return ticket.shown(present) | {"replaced_by": later and str(later.id)}
+
+
 def by_client_id(account: Account, name: str) -> tuple[Ticket, list[Ticket]]:
     view = known(account, name)
     if view and (tickets := family_at(account, view.entry)):
@@ -71,7 +92,7 @@ def listed(account: Account, wanted: OrderFilter) -> list[Json]:
             and (not symbols or squashed(ticket.view.symbol) in symbols)
         )
 
-    def shown(families: Iterator[list[Ticket]]) -> Iterator[Json]:
+    def chosen(families: Iterator[list[Ticket]]) -> Iterator[Json]:
         for tickets in families:
             view = tickets[0].view
             early = wanted.after is not None and view.time <= wanted.after
@@ -84,13 +105,13 @@ def listed(account: Account, wanted: OrderFilter) -> list[Json]:
             if not wanted.nested:
                 yield from (ticket.shown() for ticket in tickets if matches(ticket))
             elif any(map(matches, tickets)):
-                yield tickets[0].shown(tickets[1:])
+                yield shown(account, tickets[0], tickets[1:])
 
     if wanted.status == "open":
         families = iter(open_families(account)[:: 1 if forward else -1])
     else:
         families = _history(account, forward)
-    return list(islice(shown(families), wanted.limit))
+    return list(islice(chosen(families), wanted.limit))
 
 
 def _history(account: Account, forward: bool) -> Iterator[list[Ticket]]:

@@ -32,6 +32,7 @@ _END_TIMES = {
     "canceled": "canceled_at",
     "expired": "expired_at",
     "rejected": "failed_at",
+    "replaced": "replaced_at",
 }
 _TYPES = {(0, 0): "market", (1, 0): "limit", (0, 1): "stop", (1, 1): "stop_limit"}
 _ENTRY_BYTES = 6
@@ -76,6 +77,8 @@ class Ticket(NamedTuple):
     @property
     def status(self) -> str:
         view = self.view
+        if view.replaced_by and (view.status == "cancelled" or view.cancel_requested):
+            return "pending_replace" if view.cancel_requested else "replaced"
         if view.status in ENDS:
             return ENDS[view.status] if self.has_the_fills else "canceled"
         if self.waits:
@@ -108,7 +111,7 @@ class Ticket(NamedTuple):
             "submitted_at": made,
             "updated_at": updated,
             **{name: updated if end == status else None for end, name in _END_TIMES.items()},
-            **dict.fromkeys(("replaced_at", "replaced_by", "replaces", "trail_price", "hwm")),
+            **dict.fromkeys(("replaced_by", "replaces", "trail_price", "hwm")),
             "asset_id": str(uuid_of(view.symbol)),
             "symbol": view.symbol,
             "asset_class": asset_class(view.symbol),

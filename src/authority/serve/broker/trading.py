@@ -28,7 +28,7 @@ _PRICE_SECONDS = 5
 
 def create(account: Account, asked: NewOrder) -> Json:
     name, status = _unused(account, asked.client_order_id), account.status()
-    symbol = holdings.among((x.symbol for x in status.positions), asked.symbol) or asked.symbol
+    symbol = holdings.spelling(account, status, asked.symbol)
     stop = asked.stop_loss and asked.stop_loss.stop_price
     exits = {"stop_loss": stop, "take_profit": asked.take_profit and asked.take_profit.limit_price}
     if asked.order_class == "oco" or asked.type == "trailing_stop":
@@ -54,7 +54,10 @@ def create(account: Account, asked: NewOrder) -> Json:
 
 
 def replace(account: Account, order_id: str, asked: Change) -> Json:
-    ticket, _ = lookup.by_id(account, order_id)
+    ticket = lookup.latest(account, lookup.by_id(account, order_id)[0])
+    if ticket.view.replacement:
+        _settled(account, lambda order: order.id == ticket.view.id)
+        ticket, _ = lookup.by_id(account, order_id)
     view, name = ticket.view, _unused(account, asked.client_order_id)
     _check_is_open(ticket)
     if asked.time_in_force not in (None, view.time_in_force):
@@ -155,8 +158,8 @@ def _place(account: Account, order: c.Order, settle: bool = True) -> Json:
 
 
 def _settled(account: Account, concerns: Callable[[OpenOrder], bool] = lambda _: True) -> Status:
-    """At Alpaca a cancel or a market order is done in an instant, and bots count on that. Here
-    each waits for the executor's next round.
+    """At Alpaca a cancel, a replace or a market order is done in an instant, and bots count on
+    that. Here each waits for the executor's next round.
     """
     deadline = time.monotonic() + _SETTLE_SECONDS
     while True:
@@ -167,7 +170,8 @@ def _settled(account: Account, concerns: Callable[[OpenOrder], bool] = lambda _:
 
 
 def _ends_soon(order: OpenOrder) -> bool:
-    return order.cancel_requested or not (order.is_exit or order.limit or order.trigger)
+    rests = order.is_exit or order.limit or order.trigger
+    return order.cancel_requested or bool(order.replacement) or not rests
 
 
 def _check_is_whole_position(account: Account, symbol: str, asked: NewOrder) -> None:

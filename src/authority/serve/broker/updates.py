@@ -43,7 +43,8 @@ def _updates(account: Account, event: EventView, view: OrderView) -> Iterator[Js
     own = [ticket for ticket in tickets if ticket.view.id == view.id]
     for ticket in sorted(own, key=lambda each: not each.has_the_fills):
         if event.type != "filled":
-            yield update(ticket.status if event.status else _NAMES[event.type], ticket)
+            is_named = event.status or event.type == "cancel_requested"
+            yield update(ticket.status if is_named else _NAMES[event.type], ticket)
         elif ticket.has_the_fills:
             yield update("partial_fill" if ticket.is_open else "fill", ticket) | {
                 "execution_id": str(uuid_of(account.id, "fill", entry=event.entry)),
