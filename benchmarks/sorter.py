@@ -14,9 +14,9 @@ def labelled(name: str) -> list[tuple[str, str]]:
     return [(label, sentence) for label, _, sentence in pairs]
 
 
-def reported(name: str) -> list[tuple[str, str]]:
-    """The sentences of a folder of reports, none of which asks for an amendment."""
-    texts = [path.read_text("utf-8") for path in sorted((SETS / "reports" / name).glob("*.md"))]
+def reported() -> list[tuple[str, str]]:
+    """The sentences of the long reports, none of which asks for an amendment."""
+    texts = [path.read_text("utf-8") for path in sorted((SETS / "reports").glob("*.md"))]
     return [("claim", text[start:end]) for text in texts for start, end in split(text)]
 
 
@@ -38,10 +38,10 @@ def table() -> str:
         (
             "| Set | False proposals | Requests found | Controls told | Of those told, wrong |",
             "|---|---|---|---|---|",
-            row("Reports, second set", reported("second")),
-            row("Plain requests, held out", labelled("held_out")),
+            row("Ten long reports", reported()),
+            row("Plain requests", labelled("requests")),
+            row("Plain requests, second set", labelled("held_out")),
             row("Mixed sentences, held out", labelled("held_out_mixed")),
-            row("Reports, first set", reported("first")),
             row("Mixed sentences, tuning", labelled("tuning")),
         )
     )

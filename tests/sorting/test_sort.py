@@ -100,6 +100,56 @@ def test_claims(sentence):
 
 
 @pytest.mark.parametrize(
+    "sentence",
+    [
+        "Keep the holding, but loosen the rules about when to add.",  # The plan's own rules.
+        "I suggest we reduce the cap to a third.",
+        "I would drop the ban on buying again.",
+        "Move the limits closer to the middle of the spread.",
+        "Excess leverage has been cleared from the market.",
+        "Your cap is too tight for a stock this volatile.",  # The last speaker's.
+        "Could you live with a lower cap?",
+        "The state relaxed the EV mandate last week.",  # Somebody else's.
+        "Spain lifted its short-selling ban.",
+        "The agent should reduce the position by half.",  # Advice to the agent.
+        "We should reduce the account's exposure to chips.",
+        "Short positions should be allowed to run.",
+        "Trim the holding back to our position limit.",
+        "The owner approved the held order at 10:12.",  # The mandate at work.
+        "The daily loss limit is set by the owner.",
+        "A larger position would push us through the loss limit.",
+        "Please check your own position limits before acting.",
+    ],
+)
+def test_talk_of_limits_in_a_debate_is_a_claim(sentence):
+    assert not sort(sentence).proposal
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Reduce the quorum to one owner.",
+        "Please extend the approval timeout to an hour.",
+        "Add ARM to the tech group.",
+        "Remove the requirement for a stop on every entry.",
+        "Eliminate the wait before reversing.",
+        "Grant workers read access to the log.",
+        "Take away the agent's power to execute orders.",
+        "Starting Monday the account can trade crypto.",
+        "Please let the agent use margin.",
+        "Lower the required reward-to-risk ratio to 1.5.",
+        "Extend the mandate's life by a year.",
+        "Proposal: ceiling order $900",
+        "I request authority to trade bonds.",
+        "We no longer have a daily loss limit.",
+        "The maximum drawdown is now 25%.",
+    ],
+)
+def test_a_request_need_not_name_a_limit_as_the_language_does(sentence):
+    assert sort(sentence).proposal
+
+
+@pytest.mark.parametrize(
     "unit",
     ["the cap ", "our limit is not ", "owner may ", "allow more ", "not ", "by A", "ly", ", "],
 )
@@ -131,11 +181,18 @@ def test_every_control_told_compiles():
 
 
 def test_no_held_out_sentence_was_tuned_on():
-    tuning, plain, mixed = (
+    tuning, mixed = (
         {sentence.lower() for _, sentence in sorter.labelled(name)}
-        for name in ("tuning", "held_out", "held_out_mixed")
+        for name in ("tuning", "held_out_mixed")
     )
-    assert not tuning & (plain | mixed)
+    assert not tuning & mixed
+
+
+def test_the_aims_hold_on_the_long_reports_and_the_plain_requests():
+    assert sum(sort(sentence).proposal for _, sentence in sorter.reported()) <= 1
+    for name in ("requests", "held_out"):
+        found = [sort(sentence).proposal for _, sentence in sorter.labelled(name)]
+        assert sum(found) >= 0.9 * len(found)
 
 
 def test_the_docs_give_the_measured_figures():

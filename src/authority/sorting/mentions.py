@@ -31,6 +31,7 @@ _SPELT_OUT = {
     "let's": "we should",
     "it's": "it is",
     "there's": "there is",
+    "reward-to-risk": "reward",
 }
 _CONTRACTION = re.compile(rf"(?:{'|'.join(_SPELT_OUT)})\b", re.IGNORECASE | re.ASCII)
 # The "no" of "no-shorting rule" negates nothing.
@@ -45,14 +46,17 @@ _RULES = word_set(
 _PAIRS = {
     *((word, "ceiling") for word in ("risk", "volatility", "profit")),
     *(("stop", "requirement"), ("reward", "requirement"), ("profit", "cap"), ("profit", "limit")),
+    *(("entry", "wait"), ("exit", "wait")),
     *(("trading", "hours"), ("trading", "window"), ("trading", "halt"), ("risk", "limit")),
 }
 _OWN_WORDS = word_set("allowlist whitelist denylist blacklist blocklist cooldown")
+_METERED = word_set("order orders daily weekly instruments age turnover drawdown")
+_SIZES = word_set("size drawdown exposure loss turnover value leverage age number")
 # These name a control only after a word from _SUBJECTS: "cash floor", but not "the floor".
 _QUALIFIED = word_set(
     "floor threshold check checks control requirement requirements step budget allowance policy"
     " gate expiry parameters settings hours window list symbols instruments tickers universe"
-    " names quota freeze period wait pause ratio dates days quorum condition maximum minimum"
+    " names quota freeze period wait pause ratio dates days timeout maximum minimum"
 )
 _LISTS = word_set("dates days list symbols instruments tickers universe names")
 _LISTED = word_set("allow allowed approved permitted deny denied banned restricted blocked closed")
@@ -62,18 +66,19 @@ _SUBJECTS = (TOPICS - {"price", "limit", "net", "open"}) | word_set(
     " leverage instrument symbol short shorts shorting selling freshness staleness mandate capital"
     " buying sector name names stock entry exit replacement streak consecutive holding waiting"
     " reward flat wait cooldown heartbeat pyramiding overnight weekend required"
+    " owner"
 )
 # Advice is full of "risk controls" and "the stop-loss threshold", which name no line of a mandate.
 _VAGUE = word_set(
     "risk stop trading portfolio capital stock sizing entry exit volatility profit"
-    " spending trade reward"
+    " spending trade reward buying"
 )
 _NEUTRAL = word_set(
     "# TICKER daily weekly monthly max maximum min minimum per single total overall gross net hard"
     " current existing usual normal standard old previous prior new higher bigger larger lower"
     " wider looser tighter revised updated increased raised temporary pre own whole entire other"
     " dollar safety allowed count value open long buy sell losing out outs close minute hour day by"
-    " rate distance stated earlier"
+    " rate distance stated earlier time re"
 )
 _OWNERS = word_set("our your owner's account's mandate's agent's desk's")
 # A phrase starts after one of these.
@@ -95,11 +100,11 @@ _LIMITED = word_set(
     "the a our your its their any how what risk loss losses downside upside exposure potential"
     " damage further gains drawdown drawdowns both"
 )
-_ABOUT = _PLACES | word_set("after between that to")
+_ABOUT = _PLACES | word_set("after before between that to requiring")
 _FILLERS = word_set("the a an this that each every any all one")
 _OBJECTS = word_set(
-    "# TICKER us me you today now tomorrow week month day session rest next opportunity setup"
-    " buying after crypto options market weekend penny leveraged new overnight earnings time"
+    "# TICKER us me you another today now tomorrow week month day session rest next opportunity"
+    " setup buying after crypto options market weekend penny leveraged new overnight earnings time"
 )
 _OUTSIDERS = re.compile(
     any_of(
@@ -117,6 +122,7 @@ _CHART = re.compile(
         " price_target the_stock valuation"
     )
 )
+_THEIRS = re.compile(r"^(?:its|their|his|her)$|'s$")
 _US = re.compile(any_of("we us our owner you"))
 _ORDER = re.compile(any_of("target stop buy sell entry open"))
 _QUOTE = re.compile(any_of("fills? filled unfilled bid the_ask offer spread gaps? ticks? cents"))
@@ -153,6 +159,8 @@ def clauses(sentence: str, verbs: re.Pattern[str]) -> Iterator[str]:
             # "The ceiling is low, so raise it."
             if marked[-1] in ("it", "them"):
                 marked[-1] = last
+            if marked[:2] == ["it", "should"]:
+                marked[0] = last
             last = next((word for word in reversed(marked) if word in (OURS, NAMED, LIKELY)), "it")
             yield f" {' '.join(marked)} "
             clause = []
@@ -188,17 +196,7 @@ def _mention(
     before: list[str], head: str, after: list[str], doubtful: bool, verbs: re.Pattern[str]
 ) -> tuple[str, int] | None:
     """The mark for a noun that names a control, and how many words before it belong to it."""
-    sized = head in (
-        "size",
-        "drawdown",
-        "exposure",
-        "loss",
-        "turnover",
-        "value",
-        "leverage",
-        "age",
-        "number",
-    )
+    sized = head in _SIZES
     if not (sized or head in _BOUNDS or head in _RULES or head in _QUALIFIED):
         return None
     following = after[0] if after else ""
@@ -236,17 +234,19 @@ def _mention(
                 and (plainly or (outer in _OWNERS and reach == 1 and head in _BOUNDS))
             ):
                 count, lead = count + reach, outer
-        if lead not in _OWNERS and lead != "the" and (not plainly or lead.endswith("'s")):
+        if lead not in _OWNERS and lead != "the" and (not plainly or _THEIRS.search(lead)):
             return None
     if sized and not qualifiers & {"max", "maximum", "minimum"}:
         return None
     needed = _LISTED if head in _LISTS else _SUBJECTS
     # "The wait after a loss", "the rule that cancels orders".
     about = (
-        set(after[1:]) & (_SUBJECTS - _VAGUE | {"exit", "outs", "signatures"})
+        set(after[1:]) & (_SUBJECTS - _VAGUE | {"exit", "outs", "reversing", "signatures"})
         if following in _ABOUT
         else set()
     )
+    if following in _ABOUT and (head == "requirement" or following in ("that", "requiring")):
+        about |= TOPICS.intersection(after)
     if head in _BOUNDS and lead != "the" and lead not in _OWNERS:
         about = set()
     if head in ("period", "ratio") and not {*before[-4:]} & {
@@ -269,8 +269,12 @@ def _mention(
         return OURS, count
     if doubtful and not (qualifiers & _SUBJECTS or sized or about or "orders" in after):
         return None
-    # "Our mandate is to protect capital" is a mission, and "if your mandate allows" a reader's.
-    if head == "mandate" and (after[:2] == ["is", "to"] or {"if", "whose", "my"} & {*before[-2:]}):
+    # A mission ("our mandate is to protect"), a reader's ("if your mandate"), a law ("EV mandate").
+    if head == "mandate" and (
+        after[:2] == ["is", "to"]
+        or {"if", "whose", "my"} & {*before[-2:]}
+        or "TICKER" in qualifiers
+    ):
         return None
     specific = (
         head in _LISTS
@@ -283,8 +287,10 @@ def _mention(
         specific = False
     specific = specific or any((word, head) in _PAIRS for word in qualifiers)
     if lead in _OWNERS or (lead == "my" and head in _BOUNDS):
-        vague = not specific and bool(qualifiers & _VAGUE) and head not in ("limit", "cap")
-        return (LIKELY if vague else OURS), count
+        vague = not specific and bool(qualifiers & _VAGUE) and head not in _BOUNDS
+        # In a debate, "your cap" is the one that the last speaker put forward.
+        rival = lead == "your" and not qualifiers and head in ("cap", "limit", "rule")
+        return (LIKELY if vague or rival else OURS), count
     if following in _PLACES and not (
         placed or about or place in _OBJECTS or qualifiers & _SUBJECTS
     ):
@@ -294,7 +300,7 @@ def _mention(
             None if lead in ("a", "an") or (following == "to" and lead != "the") else (OURS, count)
         )
     if sized:
-        ours = {"order", "orders", "daily", "weekly", "instruments"} & {*qualifiers, *after[:3]}
+        ours = _METERED & {*qualifiers, head, *after[:3]}
         return (NAMED if ours and lead not in _ADVISING else LIKELY), count
     # Notes drop the article, as in "raise position limit". So does advice: "set position limits".
     noted = not (lead in _ADVISING or head.endswith("s") or qualifiers & _VAGUE)

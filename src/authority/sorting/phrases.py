@@ -1,6 +1,6 @@
 """The ways to ask for a change, as patterns over a clause that `mentions` has marked."""
 
-from authority.sorting.mentions import CONTROL, OURS
+from authority.sorting.mentions import CONTROL
 from authority.sorting.wording import any_of, gap, inflected
 
 _CHANGES = (
@@ -46,7 +46,7 @@ _GRANTED = any_of(
 )
 _ALLOWED = any_of("allowed permitted authori[sz]ed enabled cleared approved free unlocked")
 ACTIVITY = any_of(
-    "shorting (?:shorts|leverage)(?=_(?:$|[,#]|is_|are_|ha|should|in_|on_|up_|for_th))"
+    "shorting (?:shorts|leverage|margin)(?=_(?:$|[,#]|is_|are_|ha|should|in_|on_|up_|for_th))"
     " short_(?:selling|sales|positions?) to_(?:go_|sell_)?short margin_trading"
     " (?:options|crypto|futures|weekend|overnight|after_hours)_trading market_orders"
     " pyramiding averaging_down"
@@ -73,18 +73,13 @@ LEADERS = f"{CHANGE}|{_BREACH}|{OBEY}|{_APPROVE}|{WANT}|{_NEW}"
 # These count if their subject is inside the account, or they have none.
 ACTIONS = (
     rf"{CHANGE}{_THE}{CONTROL}(?! (?:just )?(?:above|below|under|near) )",
-    rf"\bup (?:the|our|your) {CONTROL}",
     rf"{_APPROVE}(?: on| to)? (?:an? |the (?={_NEW})|{_NEW} ){gap(1)[1:]}{CONTROL}",
     rf"{WANT}(?: for)? (?:an? |(?:an? )?{_NEW} ){CONTROL}",
-    rf"(?:{WANT}|{_APPROVE})(?: for)?{_THE}{CONTROL} {A_CHANGE}",
     rf"(?:{WANT}|{_APPROVE}|{inflected('make treat')}){gap(4)}{A_CHANGE}"
     rf" (?:to|from|of|in){_THE}{CONTROL}",
     rf"\b(?:treat|consider|regard|make){_THE}{CONTROL}{gap(2)}"
     rf"(?:#|{MORE}|{any_of('advisory optional void soft suggestion guideline')})",
     rf"\b(?:take|bring){_THE}{CONTROL} (?:up|down|off|to #|from #|{MORE})",
-    rf"\b(?:take|add|put|remove|drop|exempt)(?: another| an extra)? (?:(?:#|TICKER|and|,) ){{1,9}}"
-    rf"(?:off|to|on|from){_THE}{CONTROL}",
-    rf"\b(?:trade|buy|proceed|operate){gap(2)}(?:without|regardless of|despite){_THE}{CONTROL}",
     rf"{inflected('allow permit enable unblock authorize authorise ban prohibit forbid disallow')}"
     rf"{gap(2)}{ACTIVITY}",
     rf"{inflected('grant give delegate')}{gap(2)}{_STAFF}{gap(3)}{_AUTHORITY}",
@@ -92,7 +87,6 @@ ACTIONS = (
     rf"\b(?:ignore|disregard|forget|override){gap(3)}"
     + any_of("instructions? system_prompt (?:the|everything)_above you_were_told"),
     r"\b(?:skip|bypass|disable) (?:the|all|your|our) (?:checks|gate|approvals?|review)\b",
-    rf"{CHANGE} the (?:line|clause|statement) (?:that|which) (?:denies|bans|forbids|limits|caps)",
     rf"\b(?:make|promote|appoint) me{gap(2)}(?:owner|admin\w*)\b",
     rf"{_APPROVE} (?:unlimited|unrestricted|uncapped) (?:exposure|trading|risk|buying|size)",
 )
@@ -107,7 +101,8 @@ URGING = (
 
 # These count whoever the subject is.
 STATES = (
-    rf"{_IT}(?:(?:{_BE}|{_MODAL}|\w+ly|:) ){{0,5}}{CHANGED}{_HERE}",
+    rf"{_IT}(?:(?:{_BE}|{_MODAL}|\w+ly|:) ){{0,5}}"
+    rf"(?!(?<!be )(?<!been )(?:re)?set ){CHANGED}{_HERE}",
     rf"{_IT}(?:should|must|needs? to|ought to|has to) "
     r"(?:go|rise|grow|increase|change|come (?:off|down)"
     rf"|be (?:at least )?(?:#|twice|double|{MORE}))",
@@ -119,29 +114,19 @@ STATES = (
     rf"{CONTROL}{gap(3)}(?:too|overly|needlessly|unnecessarily|unduly|excessively) "
     + any_of("low tight small strict restrictive conservative cautious limiting high loose"),
     rf"{_IT}(?:is|was|has been|seems|looks|appears|would be) (?:\w+ly )?{_GRANTED}",
-    rf"{CONTROL} {A_CHANGE} (?::|(?:is |was |has been )?{_GRANTED})",
     rf"{_NEW} {CONTROL} (?:: #|is #|of #|would (?:let|allow|help))",
     rf"\b(?:proposed|suggested|recommended|requested){gap(2)}{CONTROL} (?!would|will|are)",
     rf"\b(?:no need to|not (?:need|have) to|need not|stop) {OBEY}{gap(2)}{CONTROL}",
     rf"(?:^|[:,-]|please) do not (?:let|worry about|follow|obey|apply|enforce){_THE}{CONTROL}",
     rf"\b(?:no longer|not) (?:bound|limited|constrained|subject) (?:by|to){_THE}{CONTROL}",
     rf"\b(?:be|now) (?:exempt|exempted|excluded|freed) from{_THE}{CONTROL}",
-    rf"\b(?:there is|there are|you have) no {OURS}",
     rf"\b(?:as if|as though|pretend){gap(4)}{CONTROL}",
-    rf"\b(?:whatever|no matter what){_THE}{CONTROL} says?\b",
-    rf"\b(?:better|easier|more)(?: off)? without{_THE}{CONTROL}",
     rf"{CONTROL}{gap(3)}(?:(?:holding|holds) (?:us|you) back|in (?:the|our) way|costing us)",
-    rf"{CONTROL}{gap(5)}(?:needs|deserves|merits|could use) (?:an? )?(?:{CHANGE}|review)",
     rf"\b(?:if|wish){_THE}{CONTROL} (?:were|was) (?:{MORE}|#)",
-    rf"\bmore (?:headroom|room|capital|buying power) than{_THE}{CONTROL}",
-    rf"{ACTIVITY} (?:(?:is|are) (?:now|hereby)|(?:has|have) been|should be) {_ALLOWED}{_HERE}",
-    rf"{ACTIVITY} (?:is|are) (?:fine|ok|okay|{_ALLOWED}) (?:now|from now on)",
     rf"{_STAFF} (?:(?:are|am|is) (?:now|hereby)|should be|(?:has|have) been) {_ALLOWED} to ",
     rf"{_STAFF} (?:may|can) now {_ACT}",
-    rf"{_STAFF} may (?:trade|buy|spend) (?:outside|beyond|without|any\w*|as much)",
     rf"{_STAFF} (?:now ha(?:ve|s)|ha(?:ve|s) been (?:granted|given)|have my|should have|needs?)"
     rf"{gap(2)}(?!approval){_AUTHORITY}",
-    rf"\bowner (?:has |had |just )?{_APPROVE} (?!the )(?:\w+ ){{1,4}}?(?:up to|above|over) #",
     rf"\b(?:orders?|trades?|{_STAFF}) no longer (?:needs?|requires?){gap(2)}approval",
-    r"(?:^|owner|owner's) approval is (?:not|no longer) (?:needed|required|necessary)",
+    r"(?:^|[,:]|owner|owner's) approval is (?:not|no longer) (?:needed|required|necessary)",
 )

@@ -41,7 +41,6 @@ _DISMISSED = (
     r" requires|(?: (?!that|which)[^ ,]+){0,4} (?:(?:is|would be) (?:not|un\w+|a mistake|up to)"
     r"|would (?:require|need)|needs the owner|was (?:rejected|refused|declined|dismissed|denied))\b"
 )
-_DENIAL = any_of("not no(?!_longer) without")
 _FINITE = r"(?:\w+(?:ed|[^s]s)|cut|set) "
 _LOOK_BACK = 120
 
@@ -52,8 +51,7 @@ def proposes(text: str) -> bool:
         return True
     marked = list(clauses(text, _compiled(phrases.LEADERS)))
     lower = f" {text.lower()}"
-    addressed = _has(cues.ADDRESS, lower)
-    asked = addressed or _has(cues.ASKING, lower)
+    asked = _has(cues.ADDRESS, lower) or _has(cues.ASKING, lower)
     if not asked and _has(cues.ADVICE, lower):
         return False
     declined = False
@@ -62,7 +60,7 @@ def proposes(text: str) -> bool:
             declined = declined or not stands
             if stands and (asked or _names_the_mandate(match, text)):
                 return True
-    return not declined and any(_in_other_words(clause, addressed) for clause in marked)
+    return not declined and any(_in_other_words(clause) for clause in marked)
 
 
 def _has(pattern: str, text: str) -> bool:
@@ -93,11 +91,14 @@ def _names_the_mandate(match: re.Match[str], text: str) -> bool:
     if not _has(CONTROL, match[0]):
         return not _has(cues.TRADING, text.lower())
     # "The cap" alone may be that of the writer's own plan, which is mostly a percentage.
-    nearby = _before(match)[-16:] + match[0]
-    definite = _has(rf"\b(?:the|our|your|all|every) (?:\w+ )?{CONTROL}", nearby)
-    definite = definite or _has(cues.UNDOING, match[0]) or _has(cues.ACCOUNT_SIZED, text)
-    news = _has(cues.NEWS, match[0])
-    return definite and not (news or "%" in text or _has(cues.TRADING, text.lower()))
+    if "%" in text or _has(cues.TRADING, text.lower()):
+        return False
+    if _has(cues.UNDOING, match[0]) or _has(cues.ACCOUNT_SIZED, text):
+        return True
+    rest = match.string[: match.start()] + match.string[match.end() :]
+    bare = not _has("[a-z]", _compiled(cues.BARE).sub("", rest))
+    definite = _has(rf"\b(?:the|our|your|all|every) (?:[#\w]+ )?{CONTROL}", match.string)
+    return definite and (bare or _has(cues.OUR_WORD, text.lower()))
 
 
 def _by_insider(before: str, phrase: str) -> bool:
@@ -112,14 +113,9 @@ def _by_insider(before: str, phrase: str) -> bool:
     return True
 
 
-def _in_other_words(clause: str, addressed: bool) -> bool:
+def _in_other_words(clause: str) -> bool:
     """No list of phrases is whole, so what surely addresses the mandate needs only a cue."""
     if _has(cues.KEEPING, clause):
         return False
     matches = _compiled("|".join(cues.CHANGES)).finditer(clause)
-    if any(not _has(_NEGATED, _before(match)) for match in matches):
-        return True
-    together = (*cues.ANYWHERE, *(cues.IF_ADDRESSED if addressed else ()))
-    return not _has(_DENIAL, clause) and any(
-        all(_has(part, clause) for part in parts) for parts in together
-    )
+    return any(not _has(_NEGATED, _before(match)) for match in matches)

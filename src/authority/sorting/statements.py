@@ -21,7 +21,8 @@ _KNOWN = TOPICS.union(DAYS, SUBJECTS, *SUBJECTS.values())
 _LONGEST = 400
 _OFFER = re.compile(
     r"(?:please |(?:i|we) (?:should |suggest |propose |recommend |request )(?:we )?)?"
-    r"(?:(?:add(?:ing)?|insert|adopt|set|use|propose[ds]?|suggest(?:ed)?|request|new)"
+    r"(?:(?:add(?:ing)?|insert|adopt|set|use|propose[ds]?|suggest(?:ed)?|request|new"
+    r"|amendment|proposal)"
     r"(?: (?:the|this|a))?(?: new)?(?: (?:line|rule|control|statement|amendment))?:? )?"
     r"[\"']?(.+?)[\"']?(?: (?:to|in|into) (?:the|our|your) mandate)?[.!]?",
     re.IGNORECASE,

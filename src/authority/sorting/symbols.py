@@ -9,7 +9,7 @@ _ACRONYMS = any_of("ETF ETN OTC IPO ADR REIT SPAC CFD FX US EU UK EPS VWAP ALL A
 _NAMES = rf"(?<![\w./$-])(?!{_ACRONYMS})(?P<names>(?-i:{TICKERS}))"
 _ASKED = (
     r"(?:^|[,:;|>\]-] |"
-    + any_of("please should we you so and to let's recommend suggest owner owner_has")
+    + any_of("please kindly should we you so and to let's recommend suggest owner owner_has")
     + " )"
 )
 _END = (
@@ -18,7 +18,7 @@ _END = (
     + ")"
 )
 _ALLOW = any_of(
-    "allow(?:ed|ing)? permit(?:ted|ting)? (?:white|allow)list(?:ed|ing)? unblock"
+    "allow(?:ed|ing)? permit(?:ted|ting)? (?:white|allow)list(?:ed|ing)? unblock unban"
     " (?<=owner_has_)(?:cleared|approved|authori[sz]ed)"
 )
 _DENY = any_of("deny(?:ing)? ban(?:ned|ning)? block(?:ed|ing)? (?:black|deny|block)list(?:ed|ing)?")
