@@ -93,6 +93,12 @@ def test_doubt_gives_no_control(sentence):
         "Currency risk",
         "Closed 3% higher.",
         "Day 3",
+        "Cut the position to our 3% limit.",
+        "Raising the position cap now would be reckless.",
+        "A collar lowers the maximum drawdown without giving up the upside.",
+        "The max drawdown increased to 34% last year.",
+        "Halving the size cuts our maximum loss to 1% of equity.",
+        "Our max loss is now $250 with the tighter stop.",
     ],
 )
 def test_claims(sentence):
@@ -163,6 +169,21 @@ def test_every_measure_of_the_language_is_known(measure):
     assert sort(measure.example).proposal
     assert sort(f"Please add `{measure.example}` to the mandate.") == sort(measure.example)
     assert sort(f"Remove the {name} {direction}.").proposal
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Allow holding positions overnight.",
+        "The trailing drawdown should be widened to $3,000.",
+        "Reduce the required reward to 1.5 times risk.",
+        "It is time to relax the 5% stop rule.",
+        "Raise the stop distance limit to 10%.",
+        "Waive the 30-minute wait so we can re-enter.",
+    ],
+)
+def test_a_control_is_known_by_what_owners_call_it(sentence):
+    assert sort(sentence).proposal
 
 
 def test_a_control_is_told_only_if_the_account_can_take_it():

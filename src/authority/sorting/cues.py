@@ -30,7 +30,7 @@ ASKING = any_of(
 ADVICE = (
     any_of(
         r"analysts?(?:'s)? traders?(?:'s)? bulls?(?:'s)? bears?(?:'s)? plan(?:'s)? tranches? atr"
-        r" rsi sma ema macd investors holders accounts mandates trailing tolerance discipline"
+        r" rsi sma ema macd investors holders accounts mandates trailing_stops? tolerance discipline"
         r" (?:conservative|aggressive|neutral|risky)_(?:view|stance|side|case|voice)"
         r" of_(?:the_|your_|total_)?(?:portfolio|capital|nav) firm's ai_agents?"
         r" (?:my|our|your)_(?:job|goal|role) (?:before|after|until|into)_the_(?:print|report)"
@@ -112,7 +112,8 @@ CHANGES = (
     rf"{_EDIT}{_OBJECT}{_SURE}",
     rf"(?:{_EDIT}|\btake|\bput)(?: (?:TICKER|#|\w+ #|an?|and|{CONTROL}))+{gap(2)}"
     rf"(?:out of|off|from|onto|in|to) (?:the|our|your) {_SURE}",
-    rf"{_EDIT}{gap(6)}(?:to|in|into|from) (?:the|our|your) {OURS} (?:$|to #)",
+    rf"(?!cut|trim|reduc|lower){_EDIT}{gap(6)}(?:to|in|into|from)"
+    rf" (?:the|our|your) {OURS} (?:$|to #)",
     rf"{A_CHANGE} (?:to|of|in|from|on){_NEAR % 2}{_SURE}",
     rf"{_SURE}{_NEAR % 5}(?:(?!set|reset){CHANGED}|{A_CHANGE}|{MORE}(?! than)|{_NEEDED})",
     rf"{_SURE}{_NEAR % 4}(?:(?:has|have) been|was|were|got) (?:\w+ly )?(?!set){_EDIT}",

@@ -44,14 +44,17 @@ _RULES = word_set(
     " cooldown"
 )
 _PAIRS = {
+    *(("stop", "rule"), ("distance", "limit"), ("#", "wait")),
     *((word, "ceiling") for word in ("risk", "volatility", "profit")),
     *(("stop", "requirement"), ("reward", "requirement"), ("profit", "cap"), ("profit", "limit")),
     *(("entry", "wait"), ("exit", "wait")),
     *(("trading", "hours"), ("trading", "window"), ("trading", "halt"), ("risk", "limit")),
 }
 _OWN_WORDS = word_set("allowlist whitelist denylist blacklist blocklist cooldown")
-_METERED = word_set("order orders daily weekly instruments age turnover drawdown")
-_SIZES = word_set("size drawdown exposure loss turnover value leverage age number")
+_METERED = word_set("order orders daily weekly instruments age turnover drawdown reward")
+_EXTREMES = word_set("max maximum minimum required trailing")
+_OUTCOMES = word_set("drawdown exposure loss turnover value leverage reward")
+_SIZES = _OUTCOMES | word_set("size age number")
 # These name a control only after a word from _SUBJECTS: "cash floor", but not "the floor".
 _QUALIFIED = word_set(
     "floor threshold check checks control requirement requirements step budget allowance policy"
@@ -78,7 +81,7 @@ _NEUTRAL = word_set(
     " current existing usual normal standard old previous prior new higher bigger larger lower"
     " wider looser tighter revised updated increased raised temporary pre own whole entire other"
     " dollar safety allowed count value open long buy sell losing out outs close minute hour day by"
-    " rate distance stated earlier time re"
+    " rate distance trailing stated earlier time re"
 )
 _OWNERS = word_set("our your owner's account's mandate's agent's desk's")
 # A phrase starts after one of these.
@@ -123,6 +126,12 @@ _CHART = re.compile(
     )
 )
 _THEIRS = re.compile(r"^(?:its|their|his|her)$|'s$")
+_ASKS = re.compile(
+    any_of(
+        r"please should must ought needs?_to propos\w+ request\w* recommend suggest ask\w* owners?"
+        r" mandate (?:has|have)_been (?:can|could)_(?:we|you) too would_like effective from_now_on"
+    )
+)
 _US = re.compile(any_of("we us our owner you"))
 _ORDER = re.compile(any_of("target stop buy sell entry open"))
 _QUOTE = re.compile(any_of("fills? filled unfilled bid the_ask offer spread gaps? ticks? cents"))
@@ -149,6 +158,10 @@ def clauses(sentence: str, verbs: re.Pattern[str]) -> Iterator[str]:
         doubtful = _BOUNDS
     elif "owner" not in whole and (_QUOTE.search(whole) or ("#" in words and _ORDER.search(whole))):
         doubtful = frozenset({"limit"})
+    # "The maximum drawdown" is mostly a statistic, or what a trade could lose.
+    orders = words and verbs.fullmatch(words[0]) and not words[0].endswith(("ing", "s", "er"))
+    if not (orders or _ASKS.search(whole)):
+        doubtful |= _OUTCOMES
     clause: list[str] = []
     last = "it"
     for word in (*words, ";"):
@@ -236,7 +249,7 @@ def _mention(
                 count, lead = count + reach, outer
         if lead not in _OWNERS and lead != "the" and (not plainly or _THEIRS.search(lead)):
             return None
-    if sized and not qualifiers & {"max", "maximum", "minimum"}:
+    if sized and (doubtful or not qualifiers & _EXTREMES):
         return None
     needed = _LISTED if head in _LISTS else _SUBJECTS
     # "The wait after a loss", "the rule that cancels orders".
@@ -257,6 +270,7 @@ def _mention(
     }:
         return None
     explained = about and head in ("wait", "pause", "requirement", "threshold", "floor")
+    explained = explained or (head == "wait" and lead == "the" and "#" in qualifiers)
     if head in _QUALIFIED and not (qualifiers & needed or lead == "mandate's" or explained):
         return None
     if head in ("rule", "rules") and following == "of":

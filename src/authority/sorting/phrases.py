@@ -49,7 +49,7 @@ ACTIVITY = any_of(
     "shorting (?:shorts|leverage|margin)(?=_(?:$|[,#]|is_|are_|ha|should|in_|on_|up_|for_th))"
     " short_(?:selling|sales|positions?) to_(?:go_|sell_)?short margin_trading"
     " (?:options|crypto|futures|weekend|overnight|after_hours)_trading market_orders"
-    " pyramiding averaging_down"
+    " pyramiding averaging_down holding_(?:positions_)?(?:overnight|over_the_weekend)"
     " trading_(?:in|of)_(?:options|crypto|futures)"
 )
 _AUTHORITY = any_of("authority permissions? rights privileges discretion approval")

@@ -38,7 +38,8 @@ _NEGATED = (
     r"|only (?:the|an) owner|rather than|instead of|unless)(?: [^ ,:|()-]+){0,5} \Z"
 )
 _DISMISSED = (
-    r" requires|(?: (?!that|which)[^ ,]+){0,4} (?:(?:is|would be) (?:not|un\w+|a mistake|up to)"
+    r" requires|(?: (?!that|which)[^ ,]+){0,4} (?:(?:is|would be) (?:not|un\w+|a mistake|up to"
+    r"|how|reckless|premature|dangerous|imprudent|irresponsible)"
     r"|would (?:require|need)|needs the owner|was (?:rejected|refused|declined|dismissed|denied))\b"
 )
 _FINITE = r"(?:\w+(?:ed|[^s]s)|cut|set) "
