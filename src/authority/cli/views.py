@@ -33,11 +33,9 @@ def print_mandate(view: "views.MandateView") -> None:
 
 
 def print_matrix(matrix: "views.Matrix") -> None:
-    from mandate.roles import SUBJECTS
+    from authority.core.reads.words import verbs_of
 
-    # Whoever may veto may halt, so that has a column only where it is granted alone.
-    halts = any(("halt", "entries") in p.powers and p.role == "agent" for p in matrix.principals)
-    verbs = [verb for verb in SUBJECTS if verb != "halt" or halts]
+    verbs = verbs_of(matrix)
 
     def row(principal: "views.Principal") -> list[str]:
         cells: dict[str, list[str]] = {

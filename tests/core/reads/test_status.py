@@ -127,3 +127,14 @@ def test_a_line_for_each_sector_has_all_its_room_and_a_floor_closes_nothing(tmp_
     _, sectors, floor = desk.agent.status().controls
     assert (sectors.used, sectors.headroom) == (0, 900)
     assert (floor.headroom, floor.closed) == (0, False)
+
+
+def test_edition_1_names_only_powers_that_a_client_of_the_first_release_can_read(make_desk):
+    def verbs(desk):
+        return {verb for each in desk.owner.matrix().principals for verb, _ in each.powers}
+
+    old = make_desk(rules=1)
+    assert verbs(old) == {"observe", "propose", "amend", "execute", "report"}
+    assert old.owner.identity() in old.owner.matrix().principals
+    assert old.owner.halt() and old.owner.upgrade()
+    assert "veto" in verbs(old)

@@ -22,13 +22,13 @@ from authority.audit.verification import Verification, conclude
 from authority.core.charter.roster import Version
 from authority.core.format.records import Evidence
 from authority.core.reads import answering, queries, status
+from authority.core.reads.words import verbs_of
 from authority.core.research import scores
 from authority.core.state import State
 from authority.errors import InputError
 from mandate import Diff, diff_mandates
 from mandate.files import write_text
 from mandate.numbers import ARITHMETIC, grouped, money
-from mandate.roles import SUBJECTS
 
 _DOCTYPE = b"<!doctype html>"
 _CHANGED_LINES = 40
@@ -114,18 +114,13 @@ def _contents(state: State, survey: Survey) -> dict[str, object]:
         "rules": list(dict((survey.refusals + survey.dry_refusals).most_common(100))),
         "matrix": matrix,
         "principals": matrix.principals[:_PRINCIPALS],
-        # Whoever may veto may halt, so that has a column only where an agent may too.
-        "verbs": [verb for verb in SUBJECTS if verb != "halt" or _agent_may_halt(state)],
+        "verbs": verbs_of(matrix),
         "fates": fates,
         "proposals": list(islice(answering.proposals(state, queries.ReadProposals()), LISTED)),
         "incidents": list(islice(answering.incidents(state), LISTED)),
         "workers": sorted(workers.items(), key=lambda pair: -pair[1].claims)[:_PRINCIPALS],
         "worker_count": len(workers),
     }
-
-
-def _agent_may_halt(state: State) -> bool:
-    return ("halt", "entries") in state.charter.in_force(state.time).powers["agent"]
 
 
 def _chart(survey: Survey, span: timedelta, currency: str) -> chart.Chart:

@@ -10,6 +10,7 @@ from authority.core.charter.matrix import Permission
 from authority.core.charter.roster import Charter, Member, Version
 from authority.core.consequences import as_of
 from authority.core.format.commands import Source
+from authority.core.format.editions import VETO
 from authority.core.format.events import IncidentRaised
 from authority.core.format.records import Evidence, Summary
 from authority.core.reads import feed, planning, status, views
@@ -19,7 +20,7 @@ from authority.core.research import tasks
 from authority.core.research.proposals import Filed, proposal_of
 from authority.core.state import State
 from authority.core.trading import vetoes
-from mandate.roles import SUBJECTS
+from mandate.roles import LATER_WORDS, SUBJECTS
 from mandate.symbols import canonical
 
 T = TypeVar("T")
@@ -135,6 +136,9 @@ def _latest(newest_first: Iterable[T], limit: int) -> tuple[T, ...]:
 
 def _principal(charter: Charter, member: Member, now: datetime) -> views.Principal:
     held = charter.in_force(now).powers[member.role]
+    if charter.edition < VETO:
+        # A client of the first release cannot read these, and asks for them when it connects.
+        held = frozenset(power for power in held if LATER_WORDS.isdisjoint(power))
     return views.Principal(
         name=member.name,
         role=member.role,

@@ -9,10 +9,11 @@ from authority.core.format import events as e
 from authority.core.format.commands import Close, Order, Protect, Replace
 from authority.core.format.values import EXIT_SUFFIX
 from mandate.numbers import plain
+from mandate.roles import SUBJECTS, Verb
 
 if TYPE_CHECKING:
     from authority.core.reads.outcomes import OrderView
-    from authority.core.reads.views import OpenOrder
+    from authority.core.reads.views import Matrix, OpenOrder
 
 CANCEL_CAUSES: dict[e.CancelCause, str] = {
     "asked": "its sender or an owner asked",
@@ -75,6 +76,15 @@ def fate(order: OrderView) -> str:
     if order.average_price is None:
         return f"{said}, nothing filled" if order.status in ("open", "cancelled") else said
     return f"{said}, {plain(order.filled)} filled at {plain(order.average_price)} on average"
+
+
+def verbs_of(matrix: Matrix) -> list[Verb]:
+    """Its columns. Edition 1 has no veto. Whoever may veto may halt, so that has a column only
+    where an agent may too.
+    """
+    held = {(each.role, verb) for each in matrix.principals for verb, _ in each.powers}
+    shown = {"veto": ("owner", "veto") in held, "halt": ("agent", "halt") in held}
+    return [verb for verb in SUBJECTS if shown.get(verb, True)]
 
 
 def _prices(order: Order | OpenOrder | OrderView | e.Admitted) -> str:
