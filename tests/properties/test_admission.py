@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from authority import Order
 from tests.properties.worlds import played
-from tests.simulation.model.account import signers_of
+from tests.simulation.steps import signers_of
 
 CEILINGS = "account exposure position instruments orders turnover loss drawdown"
 

@@ -5,18 +5,19 @@ import sys
 import time
 from collections import Counter
 
-from tests.simulation.run import STEPS, simulate
+from tests.simulation.run import STEPS, WORLDS, simulate
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.simulation", description=__doc__)
     parser.add_argument("--commands", type=int, default=10_000, help=f"{STEPS} to an account")
     parser.add_argument("--seed", type=int, default=0, help="the first account's seed")
+    parser.add_argument("--edition", type=int, choices=WORLDS, default=max(WORLDS))
     arguments = parser.parse_args()
     seeds = range(arguments.seed, arguments.seed + -(-arguments.commands // STEPS))
     seen, differences = Counter(), 0
     for done, seed in enumerate(seeds, 1):
-        if scenario := simulate(seed, seen):
+        if scenario := simulate(seed, seen, edition=arguments.edition):
             differences += 1
             print(f"---\n{scenario}", flush=True)
         if done % 250 == 0 or done == len(seeds):

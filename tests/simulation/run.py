@@ -1,5 +1,6 @@
 """Runs one account on gate and model side by side, and shrinks a difference to a scenario."""
 
+import re
 import tempfile
 from collections import Counter
 from dataclasses import dataclass
@@ -10,11 +11,13 @@ from pathlib import Path
 import yaml
 
 from authority import audit
-from tests.simulation.model.account import Model, kind_of
+from tests.simulation import world as first
+from tests.simulation.second import world as second
+from tests.simulation.steps import kind_of
 from tests.simulation.table import Table
-from tests.simulation.world import World
 
 STEPS = 100
+WORLDS = {1: first.World, 2: second.World}
 WIDE = Context(prec=100)
 
 
@@ -27,13 +30,13 @@ class Difference:
     steps: list
 
 
-def simulate(seed, seen=None, count=STEPS):
+def simulate(seed, seen=None, count=STEPS, edition=1):
     """None if gate and model agree and the log verifies, else a scenario that shows why not.
 
     `seen` counts the outcomes and rules that came up.
     """
     with localcontext(WIDE):
-        world = World(seed)
+        world = WORLDS[edition](seed)
         found = compare(world, world.model, world.steps(count), Counter() if seen is None else seen)
         return found and scenario(f"seed-{seed}", world, shrink(world, found))
 
@@ -42,22 +45,28 @@ def compare(world, model, steps, seen):
     played = []
     with (
         tempfile.TemporaryDirectory() as folder,
-        Table(Path(folder, "log.sqlite"), world.text, world.cast, world.start) as table,
+        Table(
+            Path(folder, "log.sqlite"), world.text, world.cast, world.start, world.edition
+        ) as table,
     ):
         for step in steps:
             kind, answer = kind_of(step), model.play(step)
             expected = {"outcome": answer.outcome, "rules": sorted(answer.rules)}
             if answer.fit is not None and kind in ("order", "check", "replace"):
                 expected["fit"] = answer.fit
+            if answer.quantity and (kind == "closing" or "notional" in step[kind]):
+                expected["quantity"] = answer.quantity
             played.append(step | {"expect": expected})
-            seen.update(["commands", f"{kind} {answer.outcome}", *answer.rules])
+            seen.update(_met(world, model, step, answer))
             try:
                 decision = table.play(step)
                 state = table.state()
             except Exception as error:
                 return Difference(f"{kind} raises {type(error).__name__}", repr(error), played)
             actual = {"outcome": decision.outcome, "rules": sorted(decision.rules)}
-            for name, value in (actual | {"fit": decision.fit}).items():
+            for name, value in (
+                actual | {"fit": decision.fit, "quantity": decision.quantity}
+            ).items():
                 if expected.get(name, value) != value:
                     return Difference(f"{kind} {name}", f"the gate said {decision}", played)
             for name, value in model.state().items():
@@ -67,6 +76,20 @@ def compare(world, model, steps, seen):
         if fault := _audit(table, Path(folder, "log.jsonl")):
             return Difference("audit", fault, played)
     return None
+
+
+def reach(seed, count, edition):
+    """What `simulate` would see in this account, from the model alone and so far sooner."""
+    with localcontext(WIDE):
+        world, seen = WORLDS[edition](seed), set()
+        for step in world.steps(count):
+            seen.update(_met(world, world.model, step, world.model.play(step)))
+    return seen
+
+
+def _met(world, model, step, answer):
+    lines = model.reached() if world.edition > 1 else ()
+    return ["commands", f"{kind_of(step)} {answer.outcome}", *answer.rules, *lines]
 
 
 def _audit(table, path):
@@ -86,7 +109,9 @@ def shrink(world, found):
         nonlocal found
         before, world.text = world.text, text or world.text
         try:
-            again = compare(world, Model(world.text, world.cast, world.start), shorter, Counter())
+            again = compare(
+                world, type(world.model)(world.text, world.cast, world.start), shorter, Counter()
+            )
         except (KeyError, ValueError):  # A step lost the label, task or group that it names.
             again = None
         if again and again.what == found.what:
@@ -95,11 +120,13 @@ def shrink(world, found):
             world.text = before
 
     def lines(text):
-        return reversed(text.splitlines(keepends=True))
+        # The second model takes every pair to be in the mandate's currencies.
+        needed = ("currency",) if world.edition > 1 else ()
+        return [x for x in reversed(text.splitlines(keepends=True)) if not x.startswith(needed)]
 
     for size in (32, 16, 8, 4, 2, 1, 1):
         for at in reversed(range(0, len(steps()), size)):
-            attempt(steps()[:at] + steps()[at + size :])
+            attempt(_without(steps(), at, size))
     for line in lines(world.text):
         attempt(steps(), world.text.replace(line, "", 1))
     for at, step in reversed(list(enumerate(steps()))):
@@ -115,6 +142,20 @@ def shrink(world, found):
                 shorter[at]["amend"] = amend | {"mandate": amend["mandate"].replace(line, "", 1)}
                 attempt(shorter)
     return found
+
+
+def _without(steps, at, size):
+    """The order of a `protect` or a close is named after its entry, which moves up too."""
+
+    def moved(value):
+        if isinstance(value, dict):
+            return {key: moved(each) for key, each in value.items()}
+        named = isinstance(value, str) and re.fullmatch(r"(protect:|close:)(\d+)(.*)", value)
+        if named and int(named[2]) > at + 1:
+            return f"{named[1]}{int(named[2]) - size}{named[3]}"
+        return value
+
+    return steps[:at] + [moved(step) for step in steps[at + size :]]
 
 
 class _Dumper(yaml.SafeDumper):
@@ -140,7 +181,9 @@ def scenario(name, world, found):
         )
 
     text = "".join(f"# {line}\n" for line in f"{found.what}: {found.detail}".splitlines())
-    text += dump({"name": name, "rules": 1, "start": world.start, "cast": world.cast}, None)
+    text += dump(
+        {"name": name, "rules": world.edition, "start": world.start, "cast": world.cast}, None
+    )
     text += "mandate: |\n" + "".join(f"  {line}\n" for line in world.text.splitlines())
     text += "steps:\n"
     for step in found.steps:

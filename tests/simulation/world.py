@@ -7,7 +7,8 @@ from random import Random
 from tests.simulation import mandates
 from tests.simulation.mandates import COMMON, RARE
 from tests.simulation.model import losses, orders
-from tests.simulation.model.account import Model, kind_of
+from tests.simulation.model.account import Model
+from tests.simulation.steps import kind_of
 from tests.simulation.venue import Venue, some_price
 
 WAITS = [1, 1, 30, 59, 60, 60, 61, 300, 840, 899, 900, 1800, 3600, 3600, 86400, -1, -60, -3600]
@@ -15,6 +16,8 @@ WAITS = [1, 1, 30, 59, 60, 60, 61, 300, 840, 899, 900, 1800, 3600, 3600, 86400, 
 
 class World:
     """Each step that `steps` gives must be played on `model` before the next is asked for."""
+
+    edition = 1
 
     def __init__(self, seed):
         self.random = random = Random(seed)

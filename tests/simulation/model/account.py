@@ -10,8 +10,7 @@ from tests.simulation.mandates import compiled
 from tests.simulation.model import orders, owners, reports
 from tests.simulation.model.book import Book, spelled
 from tests.simulation.model.controls import Answer, Refused
-
-VALIDITY = timedelta(days=1)
+from tests.simulation.steps import VALIDITY, kind_of, signers_of
 
 
 def _dispatch(model, signers, request):
@@ -40,29 +39,20 @@ def _task(model, task_id):
     return model.tasks[task_id]
 
 
-# For each kind of step: what answers it, its default signer and the power that it needs.
+# For each kind of step: what answers it, and the power that it needs.
 KINDS = {
-    act.__name__.lstrip("_"): (act, signer, power.split())
-    for signer, power, acts in [
-        ("agent", "propose orders", [orders.order, orders.check, orders.replace, orders.cancel]),
-        ("owner", "amend mandate", [owners.amend, owners.halt, owners.resume, orders.approve]),
-        ("owner", "amend mandate", [owners.enroll, owners.revoke]),
-        ("venue", "report book", [reports.prices, reports.fill, reports.closed, reports.replaced]),
-        ("venue", "report book", [reports.statement, reports.transfer]),
-        ("agent", "execute tasks", [_dispatch, _accept]),
-        ("worker", "propose evidence", [_submit]),
+    act.__name__.lstrip("_"): (act, power.split())
+    for power, acts in [
+        ("propose orders", [orders.order, orders.check, orders.replace, orders.cancel]),
+        ("amend mandate", [owners.amend, owners.halt, owners.resume, orders.approve]),
+        ("amend mandate", [owners.enroll, owners.revoke]),
+        ("report book", [reports.prices, reports.fill, reports.closed, reports.replaced]),
+        ("report book", [reports.statement, reports.transfer]),
+        ("execute tasks", [_dispatch, _accept]),
+        ("propose evidence", [_submit]),
     ]
     for act in acts
 }
-
-
-def kind_of(step):
-    return next(key for key in step if key in KINDS or key == "resend")
-
-
-def signers_of(step):
-    signers = step.get("by", KINDS[kind_of(step)][1])
-    return [signers] if isinstance(signers, str) else list(signers)
 
 
 class Model:
@@ -149,7 +139,7 @@ class Model:
         taken = command_id in self.book.orders or command_id in self.once_held
         if taken or any(sender == signers[0] for _, sender, *_ in earlier):
             raise Refused("duplicate")
-        act, _, power = KINDS[kind]
+        act, power = KINDS[kind]
         try:
             if not self.may(signers[0], *power):
                 raise Refused("authority")

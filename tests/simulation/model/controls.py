@@ -20,6 +20,7 @@ class Answer:
     outcome: str = "accepted"
     rules: frozenset = frozenset()
     fit: Decimal | None = None
+    quantity: Decimal | None = None
 
 
 class Trial:
