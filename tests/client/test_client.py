@@ -223,6 +223,12 @@ def test_a_command_after_the_gates_clock_has_jumped(served):
     assert agent.abstain("NVDA", "waiting")
 
 
+def test_a_halt_gets_through_after_the_gates_clock_has_jumped(served):
+    owner = served.owner
+    served.now += timedelta(days=1)
+    assert owner.halt()
+
+
 @pytest.mark.parametrize(
     ("url", "missing", "ours", "extra"),
     [

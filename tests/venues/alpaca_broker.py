@@ -21,6 +21,16 @@ def _stamp(moment):
     return f"{moment:%Y-%m-%dT%H:%M:%S.%f}123Z"
 
 
+def _could_wash(body, order):
+    """Only limit orders whose prices do not cross may face each other."""
+    if order.symbol != body["symbol"] or order.side == body["side"]:
+        return False
+    if order.limit is None or "limit_price" not in body:
+        return True
+    gap = order.limit - Decimal(body["limit_price"])
+    return gap >= 0 if order.side == "buy" else gap <= 0
+
+
 class AlpacaBroker(Broker):
     symbol, currency, page_size = "NVDA", "USD", 100
     order_path = "/v2/orders"
@@ -164,6 +174,9 @@ class AlpacaBroker(Broker):
             raise Refusal(
                 403, {"code": 40310000, "message": "insufficient qty available for order"}
             )
+        if not body.get("order_class") and any(_could_wash(body, o) for o in self.working):
+            text = "potential wash trade detected. use complex orders"
+            raise Refusal(403, {"code": 40310000, "message": text})
         both = body.get("order_class") == "oco"
         limit = body["take_profit"]["limit_price"] if both else body.get("limit_price")
         order = self.place(
@@ -176,6 +189,12 @@ class AlpacaBroker(Broker):
                 leg = self.place(f"{kind}-{order.number}", symbol, other, quantity, *prices, body)
                 leg.parent, leg.state = order, "open" if both else "held"
         return self.arrive(order, immediate=body["time_in_force"] == "ioc")
+
+    def _match(self, order, size=None):
+        """A stop that buys becomes a limit order 2.5% above it."""
+        is_collared = order.side == "buy" and order.stop and not order.limit
+        if not (is_collared and self.prices[order.symbol] > order.stop * Decimal("1.025")):
+            super()._match(order, size)
 
     def _fill(self, order, quantity, price):
         super()._fill(order, quantity, price)

@@ -175,9 +175,11 @@ class BybitBroker(PerpetualBroker):
         return [row for row in rows if start <= int(row[key]) <= end]
 
     def _page(self, rows, query, most):
-        start, size = int(query.get("cursor", 0)), min(int(query.get("limit", 20)), most)
-        cursor = str(start + size) if start + size < len(rows) else ""
-        return {"category": "linear", "list": rows[start : start + size], "nextPageCursor": cursor}
+        """Cursors come percent-encoded, and the last page with rows has one too."""
+        start = int(query.get("cursor", "at:0").removeprefix("at:"))
+        page = rows[start : start + min(int(query.get("limit", 20)), most)]
+        cursor = f"at%3A{start + len(page)}" if page else ""
+        return {"category": "linear", "list": page, "nextPageCursor": cursor}
 
     def _submit(self, body):
         symbol, side = self.perpetual(body["symbol"][:-4]), body["side"].lower()
@@ -257,6 +259,8 @@ class HyperliquidBroker(PerpetualBroker):
     exchange, page_size = "hyperliquid", 2000
     symbol, currency = "BTC/USDC:USDC", "USDC"
     mode = "default"
+    # Whose API wallet the key is.
+    master = WALLET
 
     @property
     def actions(self):
@@ -277,7 +281,8 @@ class HyperliquidBroker(PerpetualBroker):
 
     def weigh(self, method, path, fields):
         light = fields.get("type") in ("clearinghouseState", "orderStatus", "exchangeStatus")
-        return "", 1 if path == "/exchange" else 2 if light else 20, 1200, 60
+        heavy = 60 if fields.get("type") == "userRole" else 20
+        return "", 1 if path == "/exchange" else 2 if light else heavy, 1200, 60
 
     def too_many(self):
         return Refusal(429, "Too Many Requests")
@@ -302,7 +307,7 @@ class HyperliquidBroker(PerpetualBroker):
             case "userAbstraction":
                 return f'"{self.mode}"'
             case "userRole":
-                agent = {"role": "agent", "data": {"user": WALLET}}
+                agent = {"role": "agent", "data": {"user": self.master}}
                 return agent if self.may_trade else {"role": "missing"}
             case "clearinghouseState":
                 return self._state()

@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import time
 from collections import Counter
 from contextlib import closing
 from datetime import timedelta
@@ -9,7 +10,7 @@ from datetime import timedelta
 import pytest
 
 from authority.errors import UnavailableError
-from authority.venues import journal
+from authority.venues import Executor, journal
 from authority.venues.protocol import BusyError
 from tests.desk import buy, sell
 from tests.venues.pit import Gateway
@@ -99,6 +100,22 @@ def test_with_the_clock_behind_the_log_it_goes_on_and_warns(make_pit, rules, cap
     pit.assert_agreed()
 
 
+def test_the_wait_for_a_gate_that_hangs_counts_as_time_without_it(make_pit):
+    def hanging():
+        time.sleep(0.2)
+        raise UnavailableError("timed out")
+
+    pit = make_pit()
+    pit.submit(buy(10, limit=90))
+    pit.close()
+    state, patience = pit.folder / "state", timedelta(seconds=0.1)
+    pit.executor = Executor(pit.gateway.account, pit.paper, state, patience=patience)
+    pit.run(seconds=0)
+    pit.gateway.account.feed = hanging
+    pit.run(seconds=0)
+    assert pit.paper.working() == {}
+
+
 def backed_up(pit):
     """Gives what puts the log and the journal back as they are now."""
     copy, state = pit.folder / "copy.sqlite", pit.folder / "state"
@@ -106,12 +123,12 @@ def backed_up(pit):
         log.backup(target)
     shutil.copytree(state, pit.folder / "old")
 
-    def restore():
+    def restore(journal="old"):
         with closing(sqlite3.connect(pit.desk.path)) as log, closing(sqlite3.connect(copy)) as old:
             old.backup(log)
         pit.desk.reopen()
         pit.agent, pit.owner, pit.gateway = pit.desk.agent, pit.desk.owner, Gateway(pit.desk.venue)
-        pit.restart(state="old")
+        pit.restart(state=journal)
 
     return restore
 
@@ -135,6 +152,70 @@ def test_after_a_restore_orders_that_the_log_lacks_halt_entries(make_pit):
     pit.submit(buy(70, limit=99, id="o1"))
     assert (len(pit.paper.working()), pit.status.halt) == (1, "entries")
     assert pit.incidents == ["venue.alarm"]
+
+
+def test_a_restore_with_a_newer_journal_books_the_fills_again_and_keeps_the_stop(make_pit):
+    pit = make_pit()
+    assert pit.agent.submit(buy(40, limit=100, id="o1", stop_loss=96))
+    restore = backed_up(pit)
+    pit.run(seconds=1)
+    pit.submit(buy(10, limit=90))
+    restore("state")
+    pit.run(3, seconds=2)
+    assert (len(pit.paper.working()), pit.selling) == (1, [(40, 96)])
+    assert ([stop.price for stop in pit.status.stops], pit.status.halt) == ([96], None)
+    pit.assert_agreed()
+
+
+@pytest.mark.parametrize("way_out", ["protect", "close"])
+@pytest.mark.parametrize("terms", [{"stop_loss": 96}, {"trail": 4}])
+def test_a_stop_that_a_restored_log_lacks_stays_until_replaced(make_pit, caplog, terms, way_out):
+    pit = make_pit()
+    restore = backed_up(pit)
+    pit.hold(40, **terms)
+    restore("state")
+    pit.run(6)
+    assert (pit.selling, pit.status.stops) == ([(40, 96)], ())
+    assert caplog.text.count("replace it with `authority protect`") == 1
+    if way_out == "protect":
+        assert pit.owner.protect("NVDA", stop_loss=97)
+    else:
+        assert pit.owner.close_position("NVDA")
+    pit.run(3, seconds=2)
+    assert (pit.held, pit.selling) == ((40, [(40, 97)]) if way_out == "protect" else (0, []))
+    pit.assert_agreed("statement.differs", "statement.cash")
+
+
+def test_an_executor_that_runs_through_a_restore_compares_before_it_sends(make_pit):
+    pit = make_pit()
+    restore, executor, gateway = backed_up(pit), pit.executor, pit.gateway
+    pit.hold(70, stop_loss=96)
+    # As a client of a served gate does, it finds the restored log at the old address.
+    pit.restart = lambda state: vars(gateway.account).update(vars(pit.gateway.account))
+    restore()
+    pit.submit(buy(60, limit=100, id="o2"))
+    pit.run(4, seconds=2)
+    assert (pit.executor, pit.held, pit.selling) == (executor, 70, [(70, 96)])
+
+
+def test_after_a_wrong_clock_a_new_account_takes_over_the_position(make_pit, make_desk):
+    """The steps on the trust page."""
+    pit = make_pit()
+    pit.hold(40, stop_loss=96)
+    pit.owner.halt()
+    pit.run()
+    new = make_desk("allow NVDA\nceiling account $8,000\nrequire stop within 5%")
+    pit.desk, pit.owner, pit.gateway = new, new.owner, Gateway(new.venue)
+    new.now = pit.paper.prices(["NVDA"])["NVDA"].time
+    pit.restart(state="new")
+    pit.run(2)
+    assert (pit.status.halt, pit.selling) == ("entries", [(40, 96)])
+    (old,) = pit.paper.working()
+    pit.paper.end(old)
+    assert pit.owner.protect("NVDA", stop_loss=96)
+    assert pit.owner.resume(reason="moved")
+    pit.run(2)
+    assert (pit.status.halt, pit.selling) == (None, [(40, 96)])
 
 
 def ration(pit, requests):

@@ -133,7 +133,8 @@ def restore(
     advice.append("Stop any other gate of this account first: two gates would make two logs.")
     advice.append(
         "The broker may have traded since this export. Start the executor before the agent: it"
-        " sends nothing until it has compared the book with the broker."
+        " sends nothing until it has compared the book with the broker. Then `protect` each"
+        " position that status shows without its stop."
     )
     _finish(verification, as_json, *advice, folder=str(folder))
 

@@ -71,9 +71,17 @@ class Account(PlanCalls, ReportCalls, VetoCalls, ResearchCalls):
         self, body: c.Body, *, id: str | None = None, cosigners: Iterable[Key] = ()
     ) -> Decision:
         """Sign a command and deliver it. Sending it again under the same `id` is a safe retry."""
-        payload = self._payload(body, id, VALIDITY)
-        signatures = [envelopes.signature(payload, key) for key in (self._key, *cosigners)]
-        return self._link.send(make(Envelope, payload=payload, signatures=signatures))
+        keys = (self._key, *cosigners)
+
+        def signed_now() -> Decision:
+            payload = self._payload(body, id, VALIDITY)
+            signatures = [envelopes.signature(payload, key) for key in keys]
+            return self._link.send(make(Envelope, payload=payload, signatures=signatures))
+
+        decision = signed_now()
+        # A halt is right at any time, and the refusal has told the link the gate's new one.
+        is_late = isinstance(body, c.Halt) and decision.rules == ["command.expired"]
+        return signed_now() if is_late else decision
 
     def prepare(self, body: c.Body, *, valid_for: timedelta = timedelta(days=1)) -> Envelope:
         """An unsigned command, for owners to `sign` elsewhere and for anyone to `deliver`.

@@ -8,6 +8,7 @@ from typing import Literal, Protocol
 
 from authority.core.reads.views import Feed
 from authority.core.wording import some
+from authority.venues.journal import LATE
 from authority.venues.listing import Listing
 from authority.venues.protocol import ZERO, FullVenue, RejectedError, VenueError
 from authority.venues.wire import AbsentError
@@ -57,6 +58,8 @@ def check_up(broker: Broker, feed: Feed) -> list[Finding]:
         "clock": _clock,
         "position mode": _position_mode,
         "symbols": _symbols,
+        "prices": _prices,
+        "history": _history,
         "book": _book,
     }
     with localcontext(ARITHMETIC):
@@ -131,9 +134,34 @@ def _symbols(broker: Broker, feed: Feed) -> Verdict:
     return "ok", f"the broker lists {some([each.symbol for each in feed.instruments], 5)}"
 
 
+def _prices(broker: Broker, feed: Feed) -> Verdict:
+    symbols = [instrument.symbol for instrument in feed.instruments]
+    quotes = broker.prices(symbols) if symbols else {}
+    if unpriced := [symbol for symbol in symbols if symbol not in quotes]:
+        return "warning", f"the broker has none for {some(unpriced, 5)}"
+    return "ok", "the broker has one for each symbol"
+
+
+def _history(broker: Broker, feed: Feed) -> Verdict:
+    """No statement is made without these lists, and no entry goes out before the first."""
+    since, held = datetime.now(UTC) - LATE, [i.symbol for i in feed.instruments if i.position]
+    broker.transfers(feed.currencies, since)
+    broker.activities(feed.currencies, held, since)
+    return "ok", "transfers and income can be read"
+
+
 def _book(broker: Broker, feed: Feed) -> Verdict:
     ours = {each.symbol: each.position for each in feed.instruments if each.position}
     balances = broker.balances(feed.currencies, list(ours))
+    try:
+        working = len(broker.working())
+    except AbsentError:
+        working = 0
+    if feed.cash is None and not ours and working:
+        return "warning", (
+            f"the book has no balance yet, and knows none of the broker's {working} open orders:"
+            " cancel them there, or their fills will be incidents"
+        )
     if feed.cash is None and not ours:
         return "ok", (
             f"the book has no balance yet, and will open with the broker's: cash"
@@ -158,10 +186,6 @@ def _book(broker: Broker, feed: Feed) -> Verdict:
             f"{name} is {plain(here)} in the book and {plain(there)} at the broker"
             for name, here, there in figures
         )
-    try:
-        working = len(broker.working())
-    except AbsentError:
-        working = 0
     if working > len(feed.orders):
         return "warning", (
             f"cash and positions agree, but open orders number {working} at the broker and"

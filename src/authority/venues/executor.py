@@ -59,27 +59,39 @@ class Executor:
         # A full venue keeps part of its rate limit for cancels, and knows when none is left.
         self._spares_cancels = full is venue
         self._patience = patience
-        self._faults = faults = Faults(book)
+        self._intervals = deadline, price_interval, statement_interval
+        self._faults = Faults(book)
         now = Beginning(entry=book.feed.entry, time=book.feed.time)
-        self._journal = journal = Journal(Path(state), account.id, venue.name, now)
-        self._traffic = traffic = Traffic(book, full, journal, faults, deadline)
+        self._journal = Journal(Path(state), account.id, venue.name, now)
+        self._paused_until = self._silent_until = self._next_tick = book.now
+        # After a rate limit, new orders wait until all else is done, or they could starve it.
+        self._is_behind = False
+        self._start()
+
+    def _start(self) -> None:
+        """Take nothing for known but the journal, and compare with the venue before all else."""
+        book, full, journal = self._book, self._venue, self._journal
+        deadline, price_interval, statement_interval = self._intervals
+        self._traffic = traffic = Traffic(book, full, journal, self._faults, deadline)
         self._recognition = Recognition(book, full, journal, traffic.courier)
         self._marks = Marks(book, full, price_interval)
         self._statements = statements = Statements(
             book, full, traffic.activities, traffic.fills, traffic.dispatch, statement_interval
         )
         needs = Needs(book, journal, traffic.fills)
-        self._keeper = Keeper(book, journal, needs, self._marks, statements, venue.pace_seconds)
+        self._keeper = Keeper(book, journal, needs, self._marks, statements, full.pace_seconds)
         self._closer = Closer(book, full, journal)
         self._bulletins = Bulletins(book)
-        self._paused_until = self._silent_until = self._next_tick = book.now
-        # After a rate limit, new orders wait until all else is done, or they could starve it.
-        self._is_behind = False
 
     def step(self) -> bool:
         """Do what is due now. False if something failed; it is logged, and a later step retries."""
         self._faults.count = 0
         self._book.begin()
+        if self._book.is_rewound:
+            self._book.start_over()
+            if not self._book.is_rewound:
+                log.warning("the log is shorter than it was: comparing it with the venue afresh")
+                self._start()
         is_paused = self._book.now < self._paused_until
         try:
             with localcontext(ARITHMETIC):

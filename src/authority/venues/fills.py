@@ -29,21 +29,28 @@ class Fills:
         self._book = book
         self._journal = journal
         self._seen: dict[str, Seen] = {}
+        # Orders of an earlier run, whose fills may have gone to a log that has since been restored.
+        self._inherited = {key for key, each in journal.orders.items() if each.reported_fills}
 
     def note(self, tracked: Tracked, placed: Placed) -> None:
         side, reported = tracked.ticket.side, set(tracked.reported_fills)
+        is_doubted, is_lost = tracked.key in self._inherited and not tracked.split, False
+        self._inherited.discard(tracked.key)
         for order, leg, its_side, fills in (
             (tracked.order, "", side, placed.fills),
             (tracked.order + EXIT_SUFFIX, "exit-", OPPOSITE[side], placed.exit_fills),
         ):
-            cumulative = ZERO
+            cumulative, booked = ZERO, self._book.open(order)
             for fill in fills:
+                is_lost |= is_doubted and booked is not None and cumulative >= booked.filled
                 cumulative += fill.quantity
                 # However the venue names it, a fill is the step up to one cumulative quantity.
                 name = f"{tracked.ticket.client_id}:{leg}{plain(cumulative)}"
                 if fill.id:
                     name = _kept_name(tracked, fill.id, name)
-                if name not in reported:
+                if name in reported and is_lost:
+                    tracked.reported_fills.remove(name)
+                if name not in reported or is_lost:
                     self._seen[name] = Seen(tracked, order, its_side, fill)
 
     def unreported(self) -> Iterator[Seen]:

@@ -5,23 +5,26 @@
 2. Market orders and exits whose price has come go first, then sales by age. Resting exits get what
    is left after those, and after any entry on their side.
 3. What of an exit is not at the venue, on its present terms, the executor watches.
+4. A stop that a restored log has never heard of stays, until other orders need its units.
 """
 
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
-from authority.core.format.values import Holder
+from authority.core.format.values import EXIT_SUFFIX, Holder
 from authority.core.reads.views import OpenOrder
 from authority.venues.journal import Journal, Tracked
 from authority.venues.marks import Marks
 from authority.venues.needs import Need, Needs
 from authority.venues.protocol import OPPOSITE, ZERO
-from authority.venues.reporting import Follower
+from authority.venues.reporting import Follower, log
 from authority.venues.statements import Statements
 
 # A trailing stop follows every mark here. At a broker it is moved after this many requests' time.
 _TRAIL_PACES = 30
+# Alpaca turns a stop that buys into a limit order this far above it, which a gap leaves unfilled.
+_COLLAR = Decimal("1.025")
 
 
 @dataclass
@@ -56,6 +59,13 @@ class Keeper:
         self._marks = marks
         self._statements = statements
         self._trail_seconds = _TRAIL_PACES * pace_seconds
+        names = {tracked.order.removesuffix(EXIT_SUFFIX) for tracked in journal.orders.values()}
+        # The exits of orders that the book lacked at the start, and whether that has been told.
+        self._orphans = {
+            name + EXIT_SUFFIX: False
+            for name in names
+            if not (book.open(name) or book.open(name + EXIT_SUFFIX))
+        }
 
     def plan(self) -> Plan:
         plan, (needs, entries, positions) = Plan(), self._needs.now()
@@ -99,6 +109,10 @@ class Keeper:
             rests = need.is_exit and not need.is_fired
             if rests:
                 left, tied = max(left - tied, ZERO), ZERO
+            if self._stays(need, left):
+                left = max(left - need.working(held), ZERO)
+                shares.append(ZERO)
+                continue
             share = ZERO if rests and not need.may_rest else min(need.units, left)
             left -= share
             shares.append(share)
@@ -115,6 +129,25 @@ class Keeper:
                 plan.holders[need.name] = "venue" if need.is_at_venue else "executor"
         return any(need.is_exit and need.is_leaving for need in needs)
 
+    def _stays(self, need: Need, left: Decimal) -> bool:
+        """Rule 4. Until the first statement the book may lack the position too."""
+        is_stop = all(piece.prices[0] and not piece.is_leaving for piece in need.pieces)
+        if need.order or need.name not in self._orphans or not (need.pieces and is_stop):
+            return False
+        if not self._statements.is_reconciled:
+            return True
+        is_closing = any(close.symbol == need.symbol for close in self._book.feed.closes)
+        if is_closing or sum(piece.units for piece in need.pieces) > left:
+            return False
+        if not self._orphans[need.name]:
+            self._orphans[need.name] = True
+            log.warning(
+                "%s has a stop at the venue that the book does not know. It stays there, but"
+                " status does not show it: replace it with `authority protect`",
+                need.symbol,
+            )
+        return True
+
     def _watch(self, need: Need) -> None:
         """Rule 3. Where the venue holds the very stop or target, its own prices decide."""
         if not need.is_exit:
@@ -124,6 +157,8 @@ class Keeper:
         if need.units and self._statements.is_sure_of(need.symbol):
             if need.stop and not need.has(stop=need.stop):
                 stopped |= reached(need.symbol, need.stop, -sign)
+            elif need.stop and need.side == "buy":
+                stopped |= reached(need.symbol, need.stop * _COLLAR, 1)
             if need.target and not need.has(target=need.target):
                 need.on_target = reached(need.symbol, need.target, sign)
         need.stopped = stopped
@@ -198,4 +233,4 @@ def _rank(need: Need) -> tuple[int, bool, int]:
     permit = need.order.permit if need.order else 0
     if need.is_urgent:
         return 0, not any(not p.is_leaving and need.fits(p) for p in need.pieces), permit
-    return 2 if need.is_exit else 1, False, permit
+    return 2 if need.is_exit else 1, need.is_exit and need.order is None, permit

@@ -30,6 +30,8 @@ class Follower:
         self.reads = 0
         # What has gone wrong in this step. Nothing more is asked of the gate until the next.
         self.fault: str | None = None
+        # The log is shorter than it was, as after a restore. The feed is still that of the old one.
+        self.is_rewound = False
         self._unread_since: datetime | None = None
         self._unwritten_since: datetime | None = None
         feed = account.feed()
@@ -69,19 +71,31 @@ class Follower:
         self.fault = None
         self.catch_up()
 
+    def start_over(self) -> None:
+        """Follow the shorter log from now on."""
+        through, self._through, self.is_rewound = self._through, 0, False
+        self.begin()
+        if self.fault:
+            self._through, self.is_rewound = through, True
+
     def catch_up(self) -> None:
         if self.fault:
             return
         began = time.monotonic()
         try:
             feed = self.account.feed()
+            if feed.entry < self._through:
+                self.is_rewound = True
+                raise UnavailableError("its log is shorter than it was")
         except UnavailableError as error:
             self.fault, reading = str(error), self.time
             with suppress(UnavailableError):
                 reading = reading if self.feed.clock else self.account.now()
             # With the gate goes the only clock that is known to run.
             self._advance(reading, timedelta(seconds=time.monotonic() - self._steady))
-            self._unread_since = self._unread_since or self.now
+            # A gate that hangs was lost when it was asked, not when the request timed out.
+            asked = self.now - timedelta(seconds=time.monotonic() - began)
+            self._unread_since = self._unread_since or asked
         else:
             self._advance(feed.clock or feed.time, timedelta(0))
             self._unread_since = None

@@ -6,7 +6,8 @@ from datetime import timedelta
 from authority.venues.journal import Journal, Tracked
 from authority.venues.plain import NoListError
 from authority.venues.protocol import FullVenue
-from authority.venues.reporting import Follower
+from authority.venues.reporting import Follower, log
+from authority.venues.wire import AbsentError
 
 _ABSENT = object()
 _MANY = 10
@@ -24,6 +25,7 @@ class Rounds:
         # How each order was listed when it was last asked about, longest ago first.
         self._asked: dict[str, Hashable] = {}
         self.failed: set[str] = set()
+        self._has_missed_list = False
         self._first_entry = book.feed.entry
         self._taken_when_listed: set[str] = set()
 
@@ -33,6 +35,11 @@ class Rounds:
             try:
                 self.listed = self._venue.working()
             except NoListError:
+                return
+            except AbsentError as error:
+                if not self._has_missed_list:
+                    log.warning("no list of open orders, so each is asked about in turn: %s", error)
+                self._has_missed_list = True
                 return
             self._taken_when_listed = {t.key for t in self._journal.orders.values() if t.taken}
 

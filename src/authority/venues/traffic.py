@@ -37,6 +37,7 @@ class Traffic:
         deadline: timedelta,
     ) -> None:
         self._book = book
+        self._venue = venue
         self._journal = journal
         self._surviving = faults.surviving
         self._adoption = Adoption(book, venue, journal)
@@ -144,7 +145,11 @@ class Traffic:
         listed = self._rounds.listed
         if self._has_counted_strangers or listed is None or self._adoption.unknown():
             return
-        if strangers := self._adoption.strangers(listed):
+        strangers = self._adoption.strangers(listed)
+        if strangers:
+            # The list may be older than the end of an order that the journal knew.
+            strangers = strangers.intersection(self._venue.working())
+        if strangers:
             message = (
                 f"The venue has {len(strangers)} open orders that an executor sent and the book"
                 f" does not know, such as {min(strangers)}. Cancel them there."

@@ -22,6 +22,7 @@ from authority.venues.protocol import (
     Transfer,
     VenueError,
 )
+from authority.venues.reporting import log
 from authority.venues.wire import Json
 from mandate.numbers import plain, to_decimal
 
@@ -36,6 +37,8 @@ _CREDITED = (1, 6)
 # Cancelled, rejected and failed. In every other state a withdrawal's cash has left the wallet.
 _RETURNED = (1, 3, 5)
 _WALLETS = ("FUNDING", "MARGIN", "UMFUTURE")
+# This refusal is of one request, not of the list.
+_LATE_REQUEST = "-1021"
 
 
 class Binance(Exchange):
@@ -56,6 +59,7 @@ class Binance(Exchange):
         self._active: set[str] = set()
         self._surveyed = float("-inf")
         self._no_wallet = (float("-inf"), "")
+        self._refused: set[str] = set()
 
     def check(self, ticket: Ticket, market: Market) -> None:
         if (kind := _kind(ticket)) not in market.info["orderTypes"]:
@@ -155,23 +159,32 @@ class Binance(Exchange):
         for window in windows(since, _HISTORY_DAYS) if coins and self.connection.live else ():
             for coin in coins:
                 yield from self._on_chain(coin, window)
-                with suppress(wire.AbsentError):
-                    yield from self._earn(coin, window)
-            with suppress(wire.AbsentError):
-                yield from self._between_wallets(coins, window)
+                yield from self._if_offered("Earn", self._earn(coin, window))
+            for wallet in _WALLETS:
+                yield from self._if_offered(wallet, self._with_wallet(wallet, coins, window))
 
     def rights(self) -> Rights:
-        may_trade = self.connection.call("privateGetAccount", {}, 20)["canTrade"] is True
+        may_trade = self.connection.call("privateGetAccount", {}, 20).get("canTrade")
         if self.connection.live:
             with suppress(wire.AbsentError):
                 key = self._wallet("AccountApiRestrictions", {})
-                return Rights(
-                    may_trade and key["enableSpotAndMarginTrading"], key["enableWithdrawals"]
-                )
+                may_trade = may_trade is not False and key["enableSpotAndMarginTrading"]
+                return Rights(may_trade, key["enableWithdrawals"])
         return Rights(may_trade, None)
 
     def clock(self) -> datetime:
         return moment(self.connection.call("publicGetTime", {}, 1)["serverTime"])
+
+    def _if_offered(self, wallet: str, transfers: Iterator[Transfer]) -> Iterator[Transfer]:
+        """A sub-account or a region may lack a wallet, which must not stop every statement."""
+        try:
+            yield from transfers
+        except (RejectedError, wire.AbsentError) as error:
+            if _LATE_REQUEST in str(error):
+                raise
+            if wallet not in self._refused:
+                self._refused.add(wallet)
+                log.warning("cash moved to or from %s counts as profit or loss: %s", wallet, error)
 
     def _on_chain(self, coin: str, window: Json) -> Iterator[Transfer]:
         for row in self._by_offset("CapitalDepositHisrec", {"coin": coin, **window}):
@@ -207,16 +220,13 @@ class Binance(Exchange):
                 name = f"redemption-{wire.text(row['redeemId'])}"
                 yield Transfer(name, to_decimal(row["amount"]), moment(row["time"]))
 
-    def _between_wallets(self, coins: list[str], window: Json) -> Iterator[Transfer]:
-        for wallet in _WALLETS:
-            for kind, sign in ((f"{wallet}_MAIN", 1), (f"MAIN_{wallet}", -1)):
-                for row in self._by_page("AssetTransfer", {"type": kind, **window}):
-                    its, status, asset = (
-                        wire.text(row[key]) for key in ("type", "status", "asset")
-                    )
-                    if (its, status) == (kind, "CONFIRMED") and asset in coins:
-                        name, amount = f"wallet-{wire.text(row['tranId'])}", row["amount"]
-                        yield Transfer(name, sign * to_decimal(amount), moment(row["timestamp"]))
+    def _with_wallet(self, wallet: str, coins: list[str], window: Json) -> Iterator[Transfer]:
+        for kind, sign in ((f"{wallet}_MAIN", 1), (f"MAIN_{wallet}", -1)):
+            for row in self._by_page("AssetTransfer", {"type": kind, **window}):
+                its, status, asset = (wire.text(row[key]) for key in ("type", "status", "asset"))
+                if (its, status) == (kind, "CONFIRMED") and asset in coins:
+                    name, amount = f"wallet-{wire.text(row['tranId'])}", row["amount"]
+                    yield Transfer(name, sign * to_decimal(amount), moment(row["timestamp"]))
 
     def _by_offset(self, history: str, fields: Json) -> Iterator[Json]:
         def page(offset: int | None) -> tuple[list[Json], int | None]:

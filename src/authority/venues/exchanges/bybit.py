@@ -208,7 +208,9 @@ class Bybit(Exchange):
             query = {**fields, "limit": size} | ({"cursor": cursor} if cursor else {})
             result = self.connection.call(f"privateGetV5{endpoint}", query, weight)["result"]
             rows = wire.rows(result["list"])
-            return rows, result.get("nextPageCursor") if rows else None
+            following = result.get("nextPageCursor") if rows else None
+            # The last page has a cursor too, and a list of one thing may ignore it.
+            return rows, None if following == cursor and len(rows) < size else following
 
         return wire.pages(page)
 

@@ -28,6 +28,7 @@ from authority.venues.protocol import (
     BusyError,
     Holding,
     Quote,
+    RejectedError,
     Ticket,
     Transfer,
     VenueError,
@@ -35,7 +36,7 @@ from authority.venues.protocol import (
 from authority.venues.wire import Json
 from mandate.numbers import PLACES, plain, to_decimal
 
-_LIGHT = ("clearinghouseState", "orderStatus", "exchangeStatus")
+_WEIGHTS = {"clearinghouseState": 2, "orderStatus": 2, "exchangeStatus": 2, "userRole": 60}
 # There are no market orders: one is a limit this far from the mark, immediate or cancelled.
 _ENTRY_SLIPPAGE, _EXIT_SLIPPAGE = Decimal("0.01"), Decimal("0.05")
 # After this long, a finished order's fills are all listed.
@@ -56,10 +57,12 @@ class Hyperliquid(Exchange):
             raise InputError("CCXT_WALLET_ADDRESS is 0x and 40 hexadecimal digits: copy it again")
         if not re.fullmatch("(0x)?(?!0{64}|[fF]{31})[0-9a-fA-F]{64}", client.privateKey):
             raise InputError("CCXT_PRIVATE_KEY is 0x and 64 hexadecimal digits: copy it again")
-        self._user = client.walletAddress.lower()
+        self._user: str = client.walletAddress.lower()
+        self._signer = client.eth_get_address_from_private_key(client.privateKey[-64:]).lower()
         self._history = History(self._info, self._user, self.markets)
         self._nonce = 0
         self._standard_until = time.monotonic()
+        self._signs_for: str | None = None
 
     def market(self, listed: Json) -> Market:
         """Prices have five significant digits, and whole numbers are always allowed."""
@@ -71,6 +74,21 @@ class Hyperliquid(Exchange):
             name=listed["info"]["name"],
             tick=lambda price: max(finest, Decimal(1).scaleb(min(price.adjusted() - 4, 0))),
         )
+
+    def check(self, ticket: Ticket, market: Market) -> None:
+        """An order goes to the account of the key that signs it, whichever address is watched."""
+        try:
+            with wire.reading(self.connection.name):
+                self._signs_for = self._signs_for or self._account_of_the_key()
+        except VenueError as error:
+            # A stop must not wait for the answer.
+            if not (ticket.reduce_only or isinstance(error, wire.AbsentError)):
+                raise
+        if self._signs_for not in (None, self._user):
+            raise RejectedError(
+                "CCXT_PRIVATE_KEY trades for another account than CCXT_WALLET_ADDRESS: give the"
+                " key of one of that account's API wallets"
+            )
 
     def place(self, ticket: Ticket, market: Market) -> str | None:
         kind: Json = {"limit": {"tif": ticket.time_in_force.title() if ticket.limit else "Ioc"}}
@@ -162,16 +180,19 @@ class Hyperliquid(Exchange):
         return self._history.activities(since)
 
     def rights(self) -> Rights:
-        client = self.connection.client
-        signer = client.eth_get_address_from_private_key(client.privateKey[-64:]).lower()
-        if signer == self._user:
-            return Rights(trade=True, withdraw=True)
-        role = self._info("userRole", user=signer)
-        ours = role["role"] == "agent" and role["data"]["user"].lower() == self._user
-        return Rights(trade=ours, withdraw=False)
+        return Rights(self._account_of_the_key() == self._user, self._signer == self._user)
 
     def clock(self) -> datetime:
         return moment(self._info("exchangeStatus")["time"])
+
+    def _account_of_the_key(self) -> str | None:
+        """None for a key that Hyperliquid does not know, whose orders it refuses."""
+        if self._signer == self._user:
+            return self._user
+        role = self._info("userRole", user=self._signer)
+        if wire.text(role["role"]) == "missing":
+            return None
+        return wire.text(role["data"]["user"] if role["role"] == "agent" else self._signer).lower()
 
     def _require_standard_account(self) -> None:
         if time.monotonic() < self._standard_until:
@@ -199,7 +220,7 @@ class Hyperliquid(Exchange):
         return market.rounded(price * factor, ticket.side)
 
     def _info(self, kind: str, **fields: object) -> Any:
-        weight = 2 if kind in _LIGHT else 20
+        weight = _WEIGHTS.get(kind, 20)
         return self.connection.call("publicPostInfo", {"type": kind, **fields}, weight)
 
     def _act(self, action: Json) -> Any:
