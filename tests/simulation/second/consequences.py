@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from decimal import Decimal
 
 from tests.simulation.model.book import ZERO
 from tests.simulation.second import amounts, calendar, closes, exits, scopes, terms, watch
@@ -14,6 +15,7 @@ EXPOSURES = ("ceiling.account", "ceiling.exposure", "ceiling.position", "ceiling
 class Trip:
     """It ends at `until`, or with the position that began at `run`, or when an owner resumes."""
 
+    bound: Decimal
     until: datetime | None = None
     run: int | None = None
 
@@ -64,9 +66,13 @@ def _stands_crossed(model, line):
 def _end_trips(model):
     for (line, part), trip in list(model.trips.items()):
         run = trip.run is not None and model.book.run(part)
-        if line not in map(watch.name, model.lines):
+        present = next((each for each in model.lines if watch.name(each) == line), None)
+        widened = present and present.bound.value > trip.bound
+        if not present or (widened and not watch.is_passed(model, present, part)):
             lift(model, line, part, afresh=False)
-        elif trip.until and model.now >= trip.until:
+            continue
+        trip.bound = present.bound.value
+        if trip.until and model.now >= trip.until:
             del model.trips[line, part]
             if line.action == "pause":
                 model.starts[line, part] = watch.here(model, trip.until)
@@ -100,7 +106,7 @@ def _watch(model, line, opened):
             model.warned.add(line.line)
             model.met.append((line, "acts"))
             continue
-        trip = model.trips[key] = Trip()
+        trip = model.trips[key] = Trip(line.bound.value)
         model.tripped_at[key] = model.now
         if line.action != "halt" and line.window in calendar.PERIODS:
             trip.until = calendar.period(model.mandate, line.window, model.now)[1]
@@ -140,7 +146,7 @@ def _is_overdue(model, order):
                 due = now - order.time > timedelta(seconds=int(line.bound.value))
                 due = due and watch.holds(model, line)
                 if due and line.action == "warn":
-                    model.warned.add(line.line)
+                    model.warned |= set() if order.cancelling else {line.line}
                     continue
             case _ if watch.is_watched(line):
                 due = (watch.name(line), scopes.part(model, line, order.symbol)) in model.trips

@@ -142,4 +142,5 @@ def _limit(random, topic):
     words = [direction, maybe(0.4, sides.split()), measure, pick(bounds), maybe(1, windows)]
     words += [maybe(0.5, scopes), maybe(0.2, CONDITIONS, "when "), maybe(0.15, ["including exits"])]
     words.append(maybe(0.25 if topic in BY_ORDERS else 0.6, endings, "then "))
-    return " ".join(filter(None, words))
+    text = " ".join(filter(None, words))
+    return text.replace("@big", "@tech") if topic in BY_MARKET else text

@@ -31,8 +31,8 @@ def covers(model, line, symbol, surely=False):
     """An unknown fact puts a symbol under the line, but not `surely`."""
     if not (scope := getattr(line, "scope", None)):
         return True
-    is_ceiling = getattr(line, "direction", None) == "ceiling"
-    found = member(model, scope.names, symbol, any_pair=is_ceiling and scope.mode == "for")
+    is_floor = getattr(line, "direction", None) == "floor"
+    found = member(model, scope.names, symbol, any_pair=scope.mode == "for" and not is_floor)
     return not surely if found is None else found == (scope.mode == "for")
 
 

@@ -174,7 +174,13 @@ class World:
         return {"amend": request}
 
     def facts(self):
-        random = self.random
+        """The model would move an instrument's past with it, so none changes a measured scope."""
+        random, lines = (
+            self.random,
+            [line for line, _ in self.model.starts if hasattr(line, "each")],
+        )
+        if self.count > 2 and any(watch.is_watched(x) and (x.scope or x.each) for x in lines):
+            return None
 
         def some():
             named = {"cap": Decimal(random.choice([9, 9, 5])), "volatility": Decimal("0.02")}
