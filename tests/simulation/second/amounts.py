@@ -82,7 +82,8 @@ def figure(model, line, order, orders, asked):
         case "ceiling instruments":
             live = {*book.positions(), *(each.symbol for each in mine)} & {*symbols}
             taken = [s for s in live if abs(book.position(s)) >= (book.step(s) or 0)]
-            return len({*map(coin, taken), *(coin(o.symbol) for o in mine if o.is_entry)})
+            taken += [each.symbol for each in mine if each.is_entry]
+            return len({symbol if line.each else coin(symbol) for symbol in taken})
         case "ceiling risk":
             return sum(risk(book, symbol, orders) for symbol in symbols)
         case "ceiling volatility":

@@ -32,11 +32,9 @@ class Start:
 
 
 def code(line):
-    return (
-        line.title.replace(" ", "_").replace("_", ".", 1)
-        if line.kind == "limit"
-        else ("expired" if line.kind.startswith("expired") else line.kind)
-    )
+    if line.kind == "limit":
+        return f"{line.direction}.{line.measure.replace(' ', '_')}"
+    return "expired" if line.kind.startswith("expired") else line.kind
 
 
 def is_watched(line):
@@ -96,49 +94,46 @@ def parts(model, line):
 def is_passed(model, line, part, at=None):
     """`at` is a time in the window that is meant, if that is not the present one."""
     book, bound = model.book, line.bound.value
+    if line.measure in ("equity", "cash") and book.equity() is None:
+        return False
+    if line.measure == "equity":
+        return book.equity() < bound
+    if line.measure == "cash":
+        return book.cash() > (bound * book.equity() / 100 if line.bound.unit == "equity" else bound)
     again = model.starts.get((name(line), part))
     start = again or model.starts[name(line), ""]
     symbols = scopes.together(model, line, part, book.traded())
-
-    def recent(time):
-        return calendar.inside(model.mandate, line.window, time, at or model.now)
-
-    if line.measure in ("equity", "cash"):
-        if book.equity() is None:
-            return False
-        if line.measure == "equity":
-            return book.equity() < bound
-        return book.cash() > (bound * book.equity() / 100 if line.bound.unit == "equity" else bound)
-    if line.measure == "stops":
-        stopped = {row.order: row for row in reversed(book.rows[start.rows :]) if row.stopped}
-        return sum(row.symbol in symbols and recent(row.time) for row in stopped.values()) > bound
-    if line.measure == "losses":
-        ended = [run for symbol in symbols for run in book.runs(symbol) if run.end]
-        ended = [run for run in ended if run.places[-1] >= start.rows and recent(run.end)]
-        lost = [run.results[-1] < 0 for run in sorted(ended, key=lambda run: run.places[-1])]
-        return ([*lost[::-1], False].index(False) if line.window == "row" else sum(lost)) > bound
+    if line.measure in ("stops", "losses"):
+        return _count(model, line, start, symbols, at or model.now) > bound
     if line.measure == "position age":
         run = book.run(part)
-        since = run and max(run.start, (again and again.time) or run.start)
+        since = run and max(run.start, again.time if again else run.start)
         return bool(run) and model.now - since > timedelta(seconds=int(bound))
     if line.window == "position":
         # The fill that ends a position can still start a pause or a halt.
-        outlasts = line.action in ("pause", "halt")
-        runs = [
-            r for r in book.runs(part) if not r.end or (outlasts and r.places[-1] >= model.fresh)
-        ]
-        rows = again.rows if again else 0
-        figure = max(
-            (_of_position(line, run, rows, book.multiplier(part)) for run in runs), default=None
-        )
-    else:
-        symbols = symbols if line.scope or line.each else None
-        series = _series(model, line, start, symbols, at)
-        # A new bound is held against the worst figure so far, which a recovery does not undo.
-        lasting = not (line.when or line.up_to or line.action == "warn" or _rolls(line) or at)
-        ends = range(1, len(series) + 1) if lasting and model.amended else [len(series)]
-        figure = series and max(_swing(model, line, series[:end], symbols) for end in ends)
-    return bool(figure) and figure > bound
+        late = line.action in ("pause", "halt")
+        runs = [r for r in book.runs(part) if not r.end or (late and r.places[-1] >= model.fresh)]
+        rows, size = again.rows if again else 0, book.multiplier(part)
+        return any(_of_position(line, run, rows, size) > bound for run in runs)
+    symbols = symbols if line.scope or line.each else None
+    series = _series(model, line, start, symbols, at)
+    # A new bound is held against the worst figure so far, which a recovery does not undo.
+    lasting = not (line.when or line.up_to or line.action == "warn" or _rolls(line) or at)
+    ends = range(1, len(series) + 1) if lasting and model.amended else [len(series)]
+    return any(_swing(model, line, series[:end], symbols) > bound for end in ends if end)
+
+
+def _count(model, line, start, symbols, now):
+    def recent(time):
+        return calendar.inside(model.mandate, line.window, time, now)
+
+    if line.measure == "stops":
+        firsts = {row.order: row for row in reversed(model.book.rows[start.rows :]) if row.stopped}
+        return sum(row.symbol in symbols and recent(row.time) for row in firsts.values())
+    ended = [run for symbol in symbols for run in model.book.runs(symbol) if run.end]
+    ended = [run for run in ended if run.places[-1] >= start.rows and recent(run.end)]
+    lost = [run.results[-1] < 0 for run in sorted(ended, key=lambda run: run.places[-1])]
+    return [*reversed(lost), False].index(False) if line.window == "row" else sum(lost)
 
 
 def _rolls(line):
