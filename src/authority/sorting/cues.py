@@ -30,8 +30,8 @@ ASKING = any_of(
 ADVICE = (
     any_of(
         r"analysts?(?:'s)? traders?(?:'s)? bulls?(?:'s)? bears?(?:'s)? plan(?:'s)? tranches? atr"
-        r" rsi sma ema macd investors holders accounts mandates trailing_stops? tolerance discipline"
-        r" (?:conservative|aggressive|neutral|risky)_(?:view|stance|side|case|voice)"
+        r" rsi sma ema macd investors holders accounts mandates trailing_stops? tolerance"
+        r" discipline (?:conservative|aggressive|neutral|risky)_(?:view|stance|side|case|voice)"
         r" of_(?:the_|your_|total_)?(?:portfolio|capital|nav) firm's ai_agents?"
         r" (?:my|our|your)_(?:job|goal|role) (?:before|after|until|into)_the_(?:print|report)"
     )

@@ -160,7 +160,7 @@ def clauses(sentence: str, verbs: re.Pattern[str]) -> Iterator[str]:
         doubtful = frozenset({"limit"})
     # "The maximum drawdown" is mostly a statistic, or what a trade could lose.
     orders = words and verbs.fullmatch(words[0]) and not words[0].endswith(("ing", "s", "er"))
-    if not (orders or _ASKS.search(whole)):
+    if not (orders or _ASKS.search(whole) or whole.endswith("is now #")):
         doubtful |= _OUTCOMES
     clause: list[str] = []
     last = "it"
