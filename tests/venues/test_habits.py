@@ -105,6 +105,22 @@ def test_the_key_of_another_account_sends_nothing(broker):
     assert broker.actions == []
 
 
+@only("hyperliquid")
+def test_a_days_sum_of_funding_is_not_booked_beside_its_hours(floor, broker):
+    def summed(endpoint, answer):
+        if not endpoint.endswith("userFunding"):
+            return answer
+        days = [
+            {"time": row["time"] - 1, "delta": row["delta"] | {"nSamples": 1}} for row in answer
+        ]
+        return days + answer
+
+    broker.fund(-3)
+    broker.tamper = summed
+    floor.settle()
+    assert [each["amount"] for each in floor.reports("income")] == ["-3"]
+
+
 @only("bybit")
 def test_a_list_that_ignores_its_cursor_ends(broker):
     page = broker._page

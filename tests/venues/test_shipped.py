@@ -55,7 +55,7 @@ def test_the_check_only_reads(ship, broker):
     desk = ship(f"allow {broker.symbol}")
     before = desk.status.entry
     result = desk.run("--check")
-    assert (result.returncode, result.stdout.count("\nok ")) == (0, 6), result.stdout
+    assert (result.returncode, result.stdout.count("\nok ")) == (0, 8), result.stdout
     assert "only loopback" in result.stdout
     assert {method for method, path, _ in broker.requests if path != "/info"} <= {"GET"}
     assert (desk.status.entry, (desk.folder / "venue").exists()) == (before, False)

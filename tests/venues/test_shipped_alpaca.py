@@ -69,8 +69,8 @@ def test_corporate_actions_fees_and_odd_instruments(ship, broker):
     broker.prices |= {"BAC.PRL": Decimal(50), "BTC/USD": Decimal(200), OPTION: Decimal(2)}
     with desk.running():
         desk.until(lambda: any(i.currency == "USD" for i in desk.agent.feed().instruments))
-        desk.submit("buy", 10, limit=101, stop_loss=90)
         desk.submit("buy", 10, limit=80, id="resting")
+        desk.submit("buy", 10, limit=101, stop_loss=90)
         desk.submit("buy", 2, "BAC.PRL", limit=50)
         desk.submit("buy", 2, "BTC/USD", limit=200)
         desk.until(lambda: len(desk.positions) == 3)

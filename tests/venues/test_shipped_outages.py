@@ -20,7 +20,7 @@ def test_without_the_gate_it_cancels_entries_and_keeps_the_stop(ship, broker):
         with desk.running(*flags, "--patience", "2s"):
             desk.until(lambda: desk.status.cash)
             desk.submit("buy", 10, limit=101, stop_loss=85)
-            desk.submit("buy", 10, limit=90)
+            desk.submit("buy", 10, limit=90, stop_loss=85)
             desk.until(lambda: len(broker.working) == 2)
             server.close()
             desk.until(lambda: len(broker.working) == 1)

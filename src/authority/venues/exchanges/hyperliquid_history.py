@@ -66,7 +66,9 @@ class History:
 
     def _funding(self, since: datetime) -> Iterator[Income]:
         for row in self._rows("userFunding", since):
-            if market := self._markets.named(wire.text(row["delta"]["coin"])):
+            market = self._markets.named(wire.text(row["delta"]["coin"]))
+            # Older hours are listed again as one sum for each day, which would count them twice.
+            if market and not row["delta"].get("nSamples"):
                 yield Income(
                     id=f"funding-{int(row['time'])}-{market.name}",
                     time=moment(row["time"]),
