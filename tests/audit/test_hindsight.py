@@ -75,6 +75,39 @@ def test_what_a_file_cannot_answer_is_named_and_not_judged(backtest):
         assert words in out
 
 
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("ceiling risk $1", "where stops were"),
+        ("ceiling stops 1 per day", "where stops were"),
+        ("ceiling open orders 1", "only what was filled"),
+        ("ceiling replacements 1 per day", "only what was filled"),
+        ("ceiling order age 1s", "only what was filled"),
+        ("ceiling volatility $1", "no facts"),
+        ("ceiling exposure $1 for each sector", "no facts"),
+    ],
+)
+def test_a_measure_that_reads_more_than_trades_is_not_judged(backtest, line, reason):
+    (unjudged,) = backtest(WIDE + line).json["unjudged"]
+    assert unjudged["line"] == 2 and reason in unjudged["reason"]
+
+
+@pytest.mark.parametrize(
+    ("line", "awaits_an_owner"),
+    [
+        ("ceiling drawdown 5%", True),
+        ("floor equity $12,500", True),
+        ("ceiling loss $500 per day then halt", True),
+        ("ceiling drawdown 5% per day", False),
+        ("ceiling drawdown 5% then pause 4h", False),
+    ],
+)
+def test_a_note_says_when_only_a_resume_would_have_ended_a_trip(backtest, line, awaits_an_owner):
+    found = backtest(WIDE + line, "--json --cash 13000").json
+    assert found["refused"] == 1
+    assert any("resume" in note for note in found["notes"]) == awaits_an_owner
+
+
 def test_a_held_trade_is_not_a_refused_one(backtest):
     done = backtest(WIDE + "require approval above $5,000")
     assert (done.status, done.json["held"], done.json["by_rule"]) == (0, 2, {"approval": 2})

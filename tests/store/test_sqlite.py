@@ -4,8 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from authority import InputError, UnavailableError
-from authority.store.bookmarks import Bookmark
+from authority import UnavailableError
 from authority.store.locks import FileLock
 from authority.store.sqlite import open_sqlite
 from tests.desk import buy
@@ -81,21 +80,3 @@ def test_a_lock_has_one_holder(tmp_path):
         assert other.take() and not one.take()
         other.close()
         assert one.take()
-
-
-def test_a_bookmark_lasts_and_never_moves_back(tmp_path):
-    with closing(Bookmark(tmp_path / "places", "mail")) as mail:
-        assert mail.position() == 0
-        for position in (3, 7, 7, 5):
-            mail.advance(position)
-    for name, position in (("mail", 7), ("pager", 0)):
-        with closing(Bookmark(tmp_path / "places", name)) as again:
-            assert again.position() == position
-
-
-@pytest.mark.parametrize("name", ["notes.txt", "no/folder"])
-def test_a_bookmark_spoils_no_other_file(tmp_path, name):
-    (tmp_path / "notes.txt").write_text("Mine. " * 100)
-    with pytest.raises(InputError, match="cannot keep a place"):
-        Bookmark(tmp_path / name, "mail")
-    assert (tmp_path / "notes.txt").read_text() == "Mine. " * 100

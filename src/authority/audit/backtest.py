@@ -13,6 +13,7 @@ from typing import NamedTuple
 from authority.audit.hindsight import Attempt, Fact, Hindsight, rejudge
 from authority.audit.trades import Trade
 from authority.core.book.orders import ZERO
+from authority.core.charter.lines import is_watched
 from authority.core.format import events as e
 from authority.core.format.commands import Order, Position
 from authority.core.supposing import AGENT
@@ -26,7 +27,7 @@ _LISTED = 10
 _FUTURE = re.compile(r"\w{1,4}(?:[FGHJKMNQUVXZ]\d\d?|\.\d\d\.\d\d|/[A-Z]{3}\d\d)").fullmatch
 _NEEDS_CASH = "the file does not say what the account was worth: give --cash"
 _NO_FACTS = "the file has no facts about its instruments"
-_NOT_IN_A_FILE: dict[type | str, str] = {
+_NOT_IN_A_FILE: dict[type, str] = {
     c.DenyMarket: "the file does not say which orders had a limit",
     c.RequireLimit: "the file has no limits and no market prices",
     c.RequirePrice: "the file has no market prices",
@@ -35,11 +36,6 @@ _NOT_IN_A_FILE: dict[type | str, str] = {
     c.RequireReward: "the file does not say which orders had exits",
     c.RequireAgent: "the file does not say when the agent was silent",
     c.RequireFacts: _NO_FACTS,
-    **dict.fromkeys(("ceiling risk", "ceiling stops"), "the file does not say where stops were"),
-    **dict.fromkeys(
-        ("ceiling open orders", "ceiling replacements", "ceiling order age"),
-        "the file has only what was filled",
-    ),
 }
 
 
@@ -125,7 +121,9 @@ def _why_unjudged(control: c.Uniform, mandate: Mandate, cash: Decimal | None) ->
     needs_cash = "equity" in units or ("percent" in units and control.window != "position")
     if cash is None and (needs_cash or control.up_to or control.measure in ("cash", "equity")):
         return _NEEDS_CASH
-    return _NOT_IN_A_FILE.get(control.title)
+    if "stops" in control.reads():
+        return "the file does not say where stops were"
+    return "the file has only what was filled" if "orders" in control.reads() else None
 
 
 def _facts(
@@ -198,9 +196,10 @@ def _shorts(
 def _assumptions(written: Mandate, mandate: Mandate, trades: Sequence[Trade]) -> Iterator[str]:
     yield "A position is valued at the price of the file's latest trade in it."
     kinds = set(map(c.rule_code, mandate.controls))
-    if any(isinstance(x, c.Limit) and x.action == "close" for x in mandate.uniform):
+    limits = [control for control in mandate.uniform if isinstance(control, c.Limit)]
+    if any(limit.closes() for limit in limits):
         yield "No close is invented: the positions are those that the file's trades made."
-    if kinds & {"ceiling.loss", "ceiling.drawdown", "ceiling.profit", "floor.equity"}:
+    if any(is_watched(limit) and "equity" in limit.reads() for limit in limits):
         yield "A loss shows only at the next trade in its instrument, and counts on that day."
     if kinds & {"ceiling.orders", "ceiling.order", "ceiling.entries", "floor.order", "approval"}:
         yield "Each trade counts as one order, even where several were fills of the same."

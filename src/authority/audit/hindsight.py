@@ -20,7 +20,7 @@ from authority.core.charter.roster import Member
 from authority.core.consequences import as_of, suppose
 from authority.core.format import events as e
 from authority.core.format.commands import Order, Replace
-from authority.core.format.editions import LATEST
+from authority.core.format.editions import CONSEQUENCES, LATEST
 from authority.core.format.entry import Moment
 from authority.core.format.values import Outcome, Side
 from authority.core.state import State
@@ -101,7 +101,7 @@ def rejudge(mandate: Mandate, facts: Iterable[Fact], edition: int = LATEST) -> H
     state = blank_state(mandate, first.time, edition)
     outcomes: Counter[Outcome] = Counter()
     by_rule: Counter[str] = Counter()
-    changed = []
+    changed, awaits_resume = [], False
     for fact in chain([first], rest):
         if attempt := fact.attempt:
             verdict = _verdict(state, attempt, fact.time)
@@ -111,12 +111,14 @@ def rejudge(mandate: Mandate, facts: Iterable[Fact], edition: int = LATEST) -> H
             if verdict.outcome != attempt.was:
                 changed.append(_judged(state, fact, attempt, verdict, rules))
         _book(state, fact)
+        awaits_resume |= any(x.event.ends == "resume" for x in state.standing.trips.values())
     notes = [
         "Each order is judged against the history as it really was: one that would have been"
         " refused still counts toward the later ones."
     ]
-    if by_rule["ceiling.drawdown"]:
-        notes.append("A drawdown stays tripped until an owner resumes, and no resume is invented.")
+    # Edition 1 records no trips.
+    if awaits_resume or (edition < CONSEQUENCES and by_rule["ceiling.drawdown"]):
+        notes.append("A line tripped that only an owner's resume lifts, and none is invented.")
     return Hindsight(outcomes, dict(by_rule.most_common()), changed, tuple(notes))
 
 

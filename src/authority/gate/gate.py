@@ -18,11 +18,9 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 from authority.core import decide, reads
 from authority.core.charter import governance
-from authority.core.charter.roster import KINDS, Charter, Member, edition_after
+from authority.core.charter.roster import KINDS, Charter, Member
 from authority.core.format.commands import BODIES, Command, Order, Resume, Upgrade
 from authority.core.format.entry import NO_HASH, Entry, Envelope
-from authority.core.format.events import Rotated
-from authority.core.format.values import GATE
 from authority.core.reads import redaction
 from authority.core.reads.decision import Decision
 from authority.core.state import State
@@ -34,6 +32,7 @@ from authority.errors import (
     describe,
 )
 from authority.gate.clocks import Clock, checked_clock, lags
+from authority.gate.entries import entry_for, gate_key_after
 from authority.gate.inputs import NO_INPUTS, gather
 from authority.gate.ledger import PAGE, Ledger
 from authority.gate.snapshots import DamagedSnapshotError
@@ -41,7 +40,6 @@ from authority.log import chain, envelopes, lines
 from authority.log.checkpoints import Checkpoint
 from authority.log.keys import Key
 from authority.store.streams import Store
-from mandate.times import TZDATA_VERSION
 
 if TYPE_CHECKING:
     from authority.core.reads.outcomes import EventView
@@ -73,7 +71,7 @@ def found(store: Store, founding: Envelope, key: Key, now: datetime) -> str:
         raise InputError("cannot found the account: its owners signed for another gate key")
     verdict = Verdict("accepted", events=events)
     signers = charter.signers(command.keys)
-    entry = _entry(1, NO_HASH, charter, now, founding, command, signers, NO_INPUTS, verdict)
+    entry = entry_for(1, NO_HASH, charter, now, founding, command, signers, NO_INPUTS, verdict)
     if not store.append(account, 1, lines.seal(entry, key).raw):
         raise InputError(f"the account {account} exists in this store already")
     return account
@@ -280,7 +278,7 @@ class Gate:
             given = inputs._replace(clock=clock) if lags(clock, state) else inputs
             verdict = decide.decide(state, command, signers, now, given)
             place = (state.position + 1, state.head, state.charter, now)
-            entry = _entry(*place, envelope, command, signers, given, verdict)
+            entry = entry_for(*place, envelope, command, signers, given, verdict)
             self._ledger.budgets.require(entry, signers[0])
             return entry, signers[0], state.charter
 
@@ -291,7 +289,7 @@ class Gate:
         if isinstance(entry, int):
             return self._replay(entry, command, sender)
 
-        key = self._keyring(_gate_key_after(entry, charter))
+        key = self._keyring(gate_key_after(entry, charter))
         try:
             line = lines.seal(entry, key)
         except ValueError as error:
@@ -347,47 +345,3 @@ def checked(key: str, order: Order, now: datetime, state: State) -> Decision:
     if order.id is None and not (verdict.violations or verdict.quantity):
         return _PASSES
     return redaction.to_order(verdict, charter.in_force(now).powers[sender.role], order.id)
-
-
-def _gate_key_after(entry: Entry, charter: Charter) -> str:
-    """The entry that rotates the gate's key is signed with the new one: the old may be lost."""
-    for event in entry.events:
-        if isinstance(event, Rotated) and event.name == GATE:
-            return event.key
-    return charter.gate_key
-
-
-def _entry(
-    position: int,
-    previous: str,
-    charter: Charter,
-    now: datetime,
-    envelope: Envelope,
-    command: Command,
-    signers: tuple[Member, ...],
-    inputs: decide.Inputs,
-    verdict: Verdict,
-) -> Entry:
-    edition = edition_after(charter, verdict.events)
-    return Entry(
-        format=edition,
-        position=position,
-        previous=previous,
-        basis=charter.basis,
-        time=now,
-        rules=edition,
-        tzdata=TZDATA_VERSION,
-        kind=command.kind,
-        id=command.id,
-        by=tuple(signer.name for signer in signers),
-        content=command.content,
-        command=envelope,
-        sorting=inputs.sorting,
-        outcome=verdict.outcome,
-        violations=verdict.violations,
-        fit=verdict.fit,
-        events=verdict.events,
-        due=verdict.due,
-        clock=inputs.clock,
-        quantity=verdict.quantity,
-    )

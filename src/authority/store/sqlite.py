@@ -61,7 +61,7 @@ class _Pool(SQLiteConnectionPool):
             super().close()
 
 
-def open_datastore(path: Path, *, create: bool, durable: bool = True) -> SQLiteDatastore:
+def _datastore(path: Path, *, create: bool, durable: bool) -> SQLiteDatastore:
     uri = f"{path.resolve().as_uri()}?mode={'rwc' if create else 'rw'}"
     datastore = SQLiteDatastore(uri, originator_id_type="text")
     datastore.pool = _Pool(uri, create, durable)
@@ -150,7 +150,7 @@ def open_sqlite(path: Path, *, create: bool = False, durable: bool = True) -> St
     """Without `durable` a commit may not survive a power cut, which suits throwaway accounts."""
     if not create and not os.path.isfile(path):
         raise InputError(f"{path} is missing: restore the account from an export")
-    datastore = open_datastore(path, create=create, durable=durable)
+    datastore = _datastore(path, create=create, durable=durable)
     # The plain recorder's table is WITHOUT ROWID, which gives every entry an overflow page.
     entries = SQLiteApplicationRecorder(datastore, ENTRIES_TABLE)
     snapshots = SQLiteApplicationRecorder(datastore, SNAPSHOTS_TABLE)

@@ -26,6 +26,7 @@ Measure(
     "order",
     ("calendar", "rolling"),
     ("buy", "sell"),
+    reads=("orders",),
     adds_up=True,
     called="modifications|amendments|changes|edits",
 )
@@ -46,6 +47,7 @@ Measure(
     ("count",),
     "order",
     sides=("buy", "sell"),
+    reads=("orders",),
     adds_up=True,
     called="(open|resting|working|pending) (buy |sell )?orders?|orders (resting|open|at once)",
 )
@@ -64,6 +66,7 @@ Measure(
     ("seconds",),
     "market",
     single=True,
+    reads=("orders",),
     only=(None, "warn"),
     called="cancel|unfilled|orders?",
 )

@@ -60,6 +60,7 @@ Measure(
     "ceiling risk 2% of equity for each instrument",
     ("money", "equity"),
     "order",
+    reads=("stops",),
     adds_up=True,
     called="risking|heat",
 )
@@ -68,7 +69,7 @@ Measure(
     "ceiling volatility $200 for each instrument",
     ("money", "equity"),
     "order",
-    reads=("facts",),
+    facts=("volatility",),
     adds_up=True,
 )
 Measure(

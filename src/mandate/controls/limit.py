@@ -128,9 +128,13 @@ class Limit(BaseControl):
             found.add("calendar")
         if self.when or "equity" in (self.bound.unit, self.above and self.above.unit):
             found.add("equity")
-        if self.each not in (None, "instrument"):
+        if self.facts():
             found.add("facts")
         return frozenset(found)
+
+    def facts(self) -> set[str]:
+        """Those that its measure reads, and the one that it is taken apart by."""
+        return {*MEASURES[self.title].facts, self.each or "instrument"} - {"instrument"}
 
     def text(self, currency: str) -> str:
         scope = scope_text(self.scope)

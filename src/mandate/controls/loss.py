@@ -57,7 +57,7 @@ Measure(
     ("count",),
     "market",
     ("calendar", "rolling"),
-    reads=("fills",),
+    reads=("fills", "stops"),
     called="stop ?(outs?|loss(es)?)|stopped out",
 )
 Measure(

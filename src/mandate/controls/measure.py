@@ -29,6 +29,8 @@ class Measure:
     # It is about one instrument or one order already, so `for each` adds nothing.
     single: bool = False
     reads: tuple[Reading, ...] = ()
+    # The facts that it reads, by name.
+    facts: tuple[str, ...] = ()
     # It adds up amounts that are never negative, so a larger scope or window is stricter.
     adds_up: bool = False
     # It holds for reducing orders without `including exits`.

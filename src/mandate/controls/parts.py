@@ -26,7 +26,8 @@ FactName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,31}$")]
 # `equity` is a percentage of equity. What a plain `percent` is of depends on the measure.
 Unit = Literal["money", "equity", "percent", "units", "count", "seconds"]
 # What a control's decisions depend on, besides the order and the open orders.
-Reading = Literal["marks", "equity", "fills", "calendar", "facts"]
+# `stops` is where orders have their stops, and `orders` is what rests or was replaced.
+Reading = Literal["equity", "fills", "calendar", "facts", "stops", "orders"]
 
 
 class BaseControl(Frozen):

@@ -2,6 +2,7 @@ from collections import Counter
 
 from authority.core.trading import exits
 from authority.scenarios import load_scenarios, run_scenario
+from mandate.controls import MEASURES
 from tests.simulation.run import reach, simulate
 from tests.simulation.second.mandates import TOPICS
 
@@ -39,6 +40,11 @@ WANTED = {
     *REFUSALS.split(),
     *("then:close recovers", "then:warn warns", "order held", "protect held"),
 }
+
+
+def test_every_measure_has_a_case():
+    codes = {title.replace(" ", ".", 1).replace(" ", "_") for title in MEASURES}
+    assert codes - {wanted.split()[0] for wanted in WANTED} == set()
 
 
 def test_gate_and_model_agree(caplog):

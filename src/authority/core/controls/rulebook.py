@@ -79,7 +79,7 @@ NO_RULES = Lane.of([])
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class SymbolRules:
     """All that the mandate says about one symbol."""
 
     symbol: str
@@ -111,13 +111,13 @@ class Rulebook:
             for role, powers in version.powers.items()
             if not has_more_to_do and powers >= {("propose", "orders"), ("execute", "orders")}
         )
-        self.plans: dict[str, Plan] = {}
+        self.plans: dict[str, SymbolRules] = {}
         self._lanes: dict[tuple[int, ...], tuple[tuple[Lane, ...], ...]] = {}
         self._named: dict[str, set[str]] = {}
         for symbol in mandate.symbols:
             self._named.setdefault(squashed(symbol), set()).add(mandate.resolve(symbol))
 
-    def plan(self, spelled: str) -> Plan:
+    def plan(self, spelled: str) -> SymbolRules:
         if plan := self.plans.get(spelled):
             return plan
         if len(self.plans) >= _MAX_PLANS:
@@ -127,7 +127,7 @@ class Rulebook:
         listed = book.holdings[symbol].currency if symbol in book.holdings else None
         blank = book.blank(symbol)
         spellings = tuple(dict.fromkeys((squashed(spelled), squashed(symbol))))
-        plan = self.plans[spelled] = Plan(
+        plan = self.plans[spelled] = SymbolRules(
             symbol,
             listed or quote_currency(symbol) or self.mandate.currency,
             blank.step or None,

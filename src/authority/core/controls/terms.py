@@ -186,10 +186,7 @@ def facts_used(mandate: Mandate) -> set[str]:
     used = {test.fact for group in mandate.groups for tests in group.where for test in tests}
     for limit in mandate.uniform:
         if isinstance(limit, c.Limit):
-            used |= {
-                limit.each or "price",
-                "volatility" if limit.measure == "volatility" else "price",
-            }
+            used |= limit.facts()
     return used - {"price", "instrument"}
 
 

@@ -14,7 +14,7 @@ from authority.core.book.orders import ONE, ZERO, BookOrder
 from authority.core.charter.matrix import EXECUTE
 from authority.core.charter.roster import Member
 from authority.core.controls.rule import Rule
-from authority.core.controls.rulebook import NO_RULES, Lane, Plan, Rulebook
+from authority.core.controls.rulebook import NO_RULES, Lane, Rulebook, SymbolRules
 from authority.core.controls.trial import Trial
 from authority.core.format.commands import Order
 from authority.core.format.events import PriceWanted, Violation
@@ -199,7 +199,7 @@ def only_lowers(original: BookOrder, quantity: Decimal | None, limit: Decimal | 
     return quantity is not None and quantity < original.reserved and limit == original.limit
 
 
-def check_step(plan: Plan, holding: Holding, quantity: Decimal, reducing: bool) -> None:
+def check_step(plan: SymbolRules, holding: Holding, quantity: Decimal, reducing: bool) -> None:
     if plan.step and quantity % plan.step and not (reducing and quantity == abs(holding.position)):
         raise Refusal(
             "step",
@@ -256,7 +256,7 @@ def _not_reducing(trial: Trial) -> Refusal:
     return Refusal("reduce_only", fix)
 
 
-def _check_look_alikes(rulebook: Rulebook, plan: Plan, live: frozenset[str]) -> None:
+def _check_look_alikes(rulebook: Rulebook, plan: SymbolRules, live: frozenset[str]) -> None:
     if message := rulebook.look_alike(plan.symbol, live):
         raise Refusal("symbol", message)
 

@@ -94,7 +94,7 @@ def reach(status: Status, mandate: Mandate, line: int | None = None) -> str | No
 
 def _name(control: c.Uniform) -> str:
     if not isinstance(control, c.Limit):
-        return _RULES[c.rule_code(control)]
+        return _RULES.get(code := c.rule_code(control), code)
     name = _NAMES.get(control.title, control.measure.capitalize())
     match control.window:
         case c.Rolling(seconds=seconds):
