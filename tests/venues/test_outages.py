@@ -154,7 +154,7 @@ def test_after_a_restore_orders_that_the_log_lacks_halt_entries(make_pit):
     assert pit.incidents == ["venue.alarm"]
 
 
-def test_a_restore_with_a_newer_journal_books_the_fills_again_and_keeps_the_stop(make_pit):
+def test_a_restore_with_a_newer_journal_books_fills_again_and_keeps_the_stop(make_pit, caplog):
     pit = make_pit()
     assert pit.agent.submit(buy(40, limit=100, id="o1", stop_loss=96))
     restore = backed_up(pit)
@@ -164,6 +164,7 @@ def test_a_restore_with_a_newer_journal_books_the_fills_again_and_keeps_the_stop
     pit.run(3, seconds=2)
     assert (len(pit.paper.working()), pit.selling) == (1, [(40, 96)])
     assert ([stop.price for stop in pit.status.stops], pit.status.halt) == ([96], None)
+    assert "is cancelled: the book does not have it" in caplog.text
     pit.assert_agreed()
 
 

@@ -83,7 +83,10 @@ def test_corporate_actions_fees_and_odd_instruments(ship, broker):
     assert desk.positions == {"NVDA": 40, "BAC/PRL": 2, "BTC/USD": Decimal("1.995")}
     assert (desk.status.equity, desk.causes) == (equity + Decimal("12.5") - 1, [])
     terms = {(o.side, o.quantity, o.limit, o.stop) for o in broker.working}
-    assert terms == {("buy", 40, 20, None), ("sell", 40, None, Decimal("22.5"))}
+    assert terms == {("buy", 40, 20, None)}
+    # Alpaca takes no new stop beside a resting purchase.
+    stops = [(stop.quantity, stop.price, stop.holder) for stop in desk.status.stops]
+    assert stops == [(40, Decimal("22.5"), "executor")]
 
     (resting,) = [order for order in broker.working if order.side == "buy"]
     broker.supersede(resting, 500, resting.limit, None)

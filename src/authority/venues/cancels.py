@@ -35,6 +35,8 @@ class Cancels:
 
     def ask(self, tracked: Tracked, exits: bool) -> None:
         request: Callable[[Ticket], None] = self._venue.cancel_exit if exits else self._venue.cancel
+        if not (exits or tracked.withdrawn or self._book.open(tracked.order)):
+            log.warning("%s is cancelled: the book does not have it", tracked.order)
         try:
             request(tracked.ticket)
         except RejectedError as error:
