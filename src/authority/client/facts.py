@@ -14,7 +14,6 @@ from mandate.symbols import canonical
 _SYMBOL = ("symbol", "ticker")
 _SCALES = {"": 0, "%": -2, "k": 3, "m": 6, "mn": 6, "b": 9, "bn": 9, "t": 12, "tn": 12}
 _SCALED = re.compile(r"(.*?[0-9])\s*(%|k|mn?|bn?|tn?)?", re.IGNORECASE).fullmatch
-_TOTAL = re.compile(rf"(?:{lines.TOTAL}):?", re.IGNORECASE).fullmatch
 
 
 def read_facts(path: Path) -> dict[str, dict[str, str]]:
@@ -41,14 +40,8 @@ def _rows(text: str) -> Iterator[tuple[str, dict[str, str]]]:
         if names.count(name) > 1 or not re.fullmatch(r"[a-z][a-z0-9_]{0,31}", name):
             raise ValueError(f"the column {name[:40]!a} needs a name of its own, such as cap")
     seen: set[str] = set()
-    for number, row in rows:
-        first = next(filter(None, row))
-        # SUM in capitals is a listed symbol.
-        if first[0] == "#" or row == header or (_TOTAL(first) and first != "SUM"):
-            continue
+    for number, row in lines.body(rows, header):
         try:
-            if any(row[len(header) :]):
-                raise ValueError("more cells than columns: put a number with a comma in quotes")
             symbol = canonical(row[place] if place < len(row) else "")
             if symbol in seen:
                 raise ValueError(f"{symbol} is there twice: give it one row")

@@ -13,6 +13,7 @@ HEADER_WITHIN_LINES = 100
 
 TOTAL = r"(?:grand |sub-? ?)?totals?|totaal|totale|totalt|sum|summe|gesamt|average"
 
+_IS_TOTAL = re.compile(rf"(?:{TOTAL}):?", re.IGNORECASE).fullmatch
 _DELIMITERS = ",;\t|"
 _LINE = re.compile(r"[^\n]+\n?|\n")
 _DECLARED = re.compile(r'"?sep=([^"\r\n])', re.IGNORECASE).match
@@ -74,6 +75,19 @@ def split(text: str, delimiter: str) -> Iterator[Line]:
             number = last + 1
     except csv.Error:
         raise LineError(unclosed, number) from None
+
+
+def body(rows: Iterator[Line], header: list[str]) -> Iterator[Line]:
+    """The rows under a header, without comments, totals and the header's repeats."""
+    for line in rows:
+        first = next(filter(None, line.cells))
+        # SUM in capitals is a listed symbol.
+        if first[0] == "#" or line.cells == header or (_IS_TOTAL(first) and first != "SUM"):
+            continue
+        if "".join(line.cells[len(header) :]).strip():
+            cause = "more cells than columns: put a number with a comma in quotes"
+            raise LineError(cause, line.number)
+        yield line
 
 
 def _reader(lines: Iterator[str], delimiter: str) -> Iterator[list[str]]:

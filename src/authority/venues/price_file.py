@@ -1,7 +1,6 @@
 """Prices for the paper venue, from a CSV file or typed by hand."""
 
 import hashlib
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import zip_longest
@@ -27,7 +26,6 @@ _COLUMNS = {
     "currency": ("currency",),
 }
 _NUMBERS = ("price", "size", "multiplier")
-_TOTAL = re.compile(rf"(?:{lines.TOTAL}):?", re.IGNORECASE).fullmatch
 
 
 class PaperPrice(BaseModel):
@@ -109,14 +107,8 @@ def _rows(text: str) -> Iterator[PaperPrice]:
     if not header:
         raise ValueError("no row names the columns: start the file with the line symbol,price")
     places = _places(header)
-    for number, row in rows:
-        first = next(filter(None, row))
-        # SUM in capitals is a listed symbol.
-        if first[0] == "#" or row == header or (_TOTAL(first) and first != "SUM"):
-            continue
+    for number, row in lines.body(rows, header):
         try:
-            if "".join(row[len(header) :]).strip():
-                raise ValueError("more cells than columns: put a number with a comma in quotes")
             cells = {name: row[place] for name, place in places.items() if place < len(row)}
             yield _price(cells, commas_are_points=delimiter == ";")
         except ValueError as error:
