@@ -46,6 +46,7 @@ def begin(model, symbol, closer):
         model.awaited[symbol] = _in_the_way(model, symbol, closer)
         for order in model.awaited[symbol]:
             order.cancelling, order.parked = True, bool(order.armed)
+        exits.trim(model, [symbol])
 
 
 def withdraw(model, symbol):
@@ -99,7 +100,7 @@ def closing(model, sender, symbol):
     for each in orders:
         each.cancelling = True
     side, units = "sell" if book.position(symbol) > 0 else "buy", closable(model, symbol, closer)
-    sender = "agent" if closer == "agent" else "owner"
+    sender = "agent" if closer == "agent" else "venue"
     order = Order(f"close:{model.entry}", sender, symbol, side, units, book.mark(symbol), model.now)
     if side == "buy":
         order.price *= (

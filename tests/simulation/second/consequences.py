@@ -75,7 +75,7 @@ def _end_trips(model):
         if trip.until and model.now >= trip.until:
             del model.trips[line, part]
             if line.action == "pause":
-                model.starts[line, part] = watch.here(model, trip.until)
+                model.starts[line, part] = watch.here(model)
             model.met.append((line, "ends"))
         elif trip.run is not None and not (run and run.places[0] == trip.run):
             del model.trips[line, part]
@@ -168,15 +168,17 @@ def enforce(model):
     if model.book.equity() is None:
         lines = [line for line in lines if not watch.needs_equity(line)]
     pairs = [(o, line) for o in reversed(entries) for line in lines if watch.holds(model, line)]
-    while found := next((pair for pair in pairs if _is_too_much(model, *pair)), None):
-        found[0].cancelling = True
-        model.met.append((found[1], "cancels"))
+    while any(_is_too_much(model, *pair) for pair in pairs):
+        for order, line in pairs:
+            if _is_too_much(model, order, line):
+                order.cancelling = True
+                model.met.append((line, "cancels"))
 
 
 def _is_too_much(model, order, line):
     """The line is passed, and the order is on the side of its instrument that counts."""
     book, symbol, in_units = model.book, order.symbol, line.bound.unit == "units"
-    rest = [each for each in book.open() if not (each.cancelling and each.is_entry)]
+    rest = [each for each in book.open() if each.armed or not each.cancelling]
     if order.cancelling or not amounts.concerns(model, line, order):
         return False
     ours, theirs = (book.side(symbol, order.sign * n, rest, in_units) for n in (1, -1))

@@ -106,7 +106,7 @@ def trim(model, symbols):
             room, agents = abs(held), abs(held) - floor
             for each in orders:
                 share = min(_working(each), room) if each.sign * held < 0 else ZERO
-                if not model.is_owner(each.sender):
+                if each.sender == "agent":
                     share = min(share, agents)
                     agents -= share
                 room -= share

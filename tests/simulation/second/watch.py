@@ -64,8 +64,8 @@ def note(model):
     model.moments.append(Moment(model.now, book.equity(), moved, results))
 
 
-def here(model, time=None):
-    return Start(time or model.now, len(model.moments), len(model.book.rows), len(model.admissions))
+def here(model):
+    return Start(model.now, len(model.moments), len(model.book.rows), len(model.admissions))
 
 
 def holds(model, line):
@@ -102,7 +102,7 @@ def is_passed(model, line, part, at=None):
         return book.cash() > (bound * book.equity() / 100 if line.bound.unit == "equity" else bound)
     again = model.starts.get((name(line), part))
     start = again or model.starts[name(line), ""]
-    symbols = scopes.together(model, line, part, book.traded())
+    symbols = scopes.together(model, line, part, book.traded(), surely=line.action == "close")
     if line.measure in ("stops", "losses"):
         return _count(model, line, start, symbols, at or model.now) > bound
     if line.measure == "position age":
