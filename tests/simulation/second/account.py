@@ -97,7 +97,7 @@ class Model:
         self.book, self.entry, self.incidents = Book(self.permanent), 1, 0
         self.facts, self.admissions, self.moments, self.halts, self.met = [], [], [], [], []
         self.held, self.idle, self.starts, self.trips, self.closes = {}, {}, {}, {}, {}
-        self.tripped_at, self.confirmed, self.awaited = {}, {}, {}
+        self.firsts, self.tripped_at, self.confirmed, self.awaited = {}, {}, {}, {}
         self.warned, self.fresh = set(), 0
         watch.note(self)
         self.adopt(self.permanent)
@@ -105,9 +105,7 @@ class Model:
     def adopt(self, mandate):
         self.mandate, self.lines, self.flat = mandate, mandate.uniform, []
         self.amended = True
-        for line in self.lines:
-            for measure in filter(None, [watch.name(line), getattr(line, "when", None)]):
-                self.starts.setdefault((measure, ""), watch.here(self))
+        watch.declare(self)
         exits.trim(self, self.book.live())
         consequences.enforce(self)
 

@@ -132,8 +132,8 @@ def figure(model, line, order, orders, asked):
 
 
 def left(book, symbol, orders):
-    """A long holding less open sales. An exit and a `reduce_only` order sell the same units."""
-    held = max(book.position(symbol), ZERO)
+    """A holding less open sales. An exit and a `reduce_only` order sell the same units."""
+    held = book.position(symbol)
     sales = [each for each in orders if (each.symbol, each.side) == (symbol, "sell")]
     exits = sum(each.most for each in sales if each.is_exit)
     flagged = sum(each.most for each in sales if each.reduce_only)

@@ -202,8 +202,10 @@ class Book:
             if row.symbol != symbol:
                 continue
             mark = row.price or mark
-            crosses = held * (held + row.units) < 0
-            for units in [-held, held + row.units] if crosses else [row.units]:
+            parts, after = [(row.units, row.cash)], held + row.units
+            if held * after < 0:  # The fee goes to the position that ends.
+                parts = [(-held, row.cash + after * mark * size), (after, -after * mark * size)]
+            for units, cash in parts:
                 before, held = held, held + units
                 if not run and abs(held) > abs(before) and abs(held) >= step:
                     kept = abs(before) * mark * size
@@ -211,7 +213,7 @@ class Book:
                     run.cash = -kept * run.sign
                 if not run:
                     continue
-                run.cash += row.cash * units / row.units if crosses else row.cash
+                run.cash += cash
                 if abs(held) > abs(before):
                     run.cost += abs(units) * mark * size
                 else:

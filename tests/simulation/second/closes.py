@@ -49,18 +49,18 @@ def begin(model, symbol, closer):
         exits.trim(model, [symbol])
 
 
-def withdraw(model, symbol):
+def withdraw(model, symbol, finished=False):
     del model.closes[symbol]
     for order in model.book.open(symbol):
         order.parked = False
-        order.cancelling |= order.closes
+        order.cancelling |= order.closes and not finished
 
 
 def finish(model):
     for symbol, closer in list(model.closes.items()):
         entries = [each for each in _in_the_way(model, symbol, closer) if each.is_entry]
         if not closable(model, symbol, closer) and not entries:
-            withdraw(model, symbol)
+            withdraw(model, symbol, finished=True)
 
 
 def _in_the_way(model, symbol, closer):
@@ -100,7 +100,7 @@ def closing(model, sender, symbol):
     for each in orders:
         each.cancelling = True
     side, units = "sell" if book.position(symbol) > 0 else "buy", closable(model, symbol, closer)
-    sender = "agent" if closer == "agent" else "venue"
+    sender = closer if closer in ("agent", "owner") else "venue"
     order = Order(f"close:{model.entry}", sender, symbol, side, units, book.mark(symbol), model.now)
     if side == "buy":
         order.price *= (

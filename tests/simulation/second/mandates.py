@@ -119,6 +119,8 @@ def line(random, topic, now):
 
 def rebound(random, line):
     """A loss, a profit or a drawdown in money with another bound. Any other line as it is."""
+    if re.search("up to|rolling|when", line):
+        return line
     return re.sub(
         r"^(ceiling (loss|profit|drawdown)) \S+0\b", rf"\1 {random.choice(SWING[:3])}", line
     )

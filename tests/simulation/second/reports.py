@@ -41,6 +41,7 @@ def fill(model, sender, report):
     target = stop and order.take_profit
     stopped = bool(stop) and not (target and abs(price - target) < abs(price - stop))
     stopped |= bool(order and order.trigger and order.reducing)
+    stopped &= not any(row.order is order for row in book.rows)  # Its first fill tells.
     cash = -sign * quantity * price * book.multiplier(symbol) - report.get("fee", ZERO)
     more = {"units": sign * quantity, "cash": cash, "id": report["id"], "stopped": stopped}
     _book(model, "fill", symbol, price, order=order, **more)

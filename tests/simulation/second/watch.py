@@ -68,6 +68,27 @@ def here(model):
     return Start(model.now, len(model.moments), len(model.book.rows), len(model.admissions))
 
 
+def declare(model):
+    """Start the measures that are new. Only those of the whole account outlive their line."""
+    lines = [name(line) for line in model.lines]
+    whens = [line.when for line in lines if getattr(line, "when", None)]
+    for key in list(model.starts):
+        if key[0] not in lines and not _kin(key[0]):
+            del model.starts[key]
+    for each in (*lines, *whens):
+        first = model.firsts.setdefault(_kin(each), here(model)) if _kin(each) else here(model)
+        model.starts.setdefault((each, ""), first)
+
+
+def _kin(line):
+    """What a line or a condition measures, if that is a swing of the whole account."""
+    if getattr(line, "measure", None) not in RESULTS or line.window == "position":
+        return None
+    if getattr(line, "scope", None) or getattr(line, "each", None):
+        return None
+    return line.measure, line.window, getattr(line, "daily_close", False)
+
+
 def holds(model, line):
     """Whether the line's condition holds. One that is not known does."""
     if not (when := line.when):
@@ -110,8 +131,8 @@ def is_passed(model, line, part, at=None):
         since = run and max(run.start, again.time if again else run.start)
         return bool(run) and model.now - since > timedelta(seconds=int(bound))
     if line.window == "position":
-        # The fill that ends a position can still start a pause or a halt.
-        late = line.action in ("pause", "halt")
+        # The fill that ends a position can still start a pause or a halt for its result.
+        late = line.action in ("pause", "halt") and line.measure != "drawdown"
         runs = [r for r in book.runs(part) if not r.end or (late and r.places[-1] >= model.fresh)]
         rows, size = again.rows if again else 0, book.multiplier(part)
         return any(_of_position(line, run, rows, size) > bound for run in runs)
@@ -128,8 +149,8 @@ def _count(model, line, start, symbols, now):
         return calendar.inside(model.mandate, line.window, time, now)
 
     if line.measure == "stops":
-        firsts = {row.order: row for row in reversed(model.book.rows[start.rows :]) if row.stopped}
-        return sum(row.symbol in symbols and recent(row.time) for row in firsts.values())
+        stopped = [row for row in model.book.rows[start.rows :] if row.stopped]
+        return sum(row.symbol in symbols and recent(row.time) for row in stopped)
     ended = [run for symbol in symbols for run in model.book.runs(symbol) if run.end]
     ended = [run for run in ended if run.places[-1] >= start.rows and recent(run.end)]
     lost = [run.results[-1] < 0 for run in sorted(ended, key=lambda run: run.places[-1])]

@@ -177,7 +177,7 @@ class World:
         """The model would move an instrument's past with it, so none changes a measured scope."""
         random, lines = (
             self.random,
-            [line for line, _ in self.model.starts if hasattr(line, "each")],
+            [*self.model.permanent.uniform, *self.model.lines],
         )
         if self.count > 2 and any(watch.is_watched(x) and (x.scope or x.each) for x in lines):
             return None
@@ -258,7 +258,8 @@ class World:
     def _fill(self, symbol, units, names):
         random = self.random
         half, nearly = (units / 2).quantize(Decimal("0.01")), units - Decimal("0.01")
-        quantity = random.choice([units] * 12 + [half, half, half, nearly]) or units
+        quantity = random.choice([units] * 12 + [half, half, half, nearly])
+        quantity = quantity if quantity > 0 else units
         terms = {"quantity": quantity, "price": self._price(symbol)}
         fee = {"fee": Decimal(1)} if random.random() < 0.3 else {}
         return {"fill": {"id": f"f{self.count}"} | names | terms | fee}

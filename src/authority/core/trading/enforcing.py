@@ -59,4 +59,9 @@ def _broken(
 
 def _counts(rule: Rule, holding: Holding, order: BookOrder) -> bool:
     """Exposure is the larger of two sides, so an order on the smaller adds nothing."""
-    return rule.side is not None or holding.side(order.buys).worst == holding.exposure
+    if rule.side is not None:
+        return True
+    if rule.unit == "units":
+        long, short = holding.position + holding.buys.reach, holding.sells.reach - holding.position
+        return long >= short if order.buys else short >= long
+    return holding.side(order.buys).worst == holding.exposure
