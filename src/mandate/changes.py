@@ -59,7 +59,8 @@ def settings(old: Mandate, new: Mandate) -> Found:
     if old.tighten_quorum != new.tighten_quorum:
         were, are = (min(each.tighten_quorum or 99, each.quorum) for each in (old, new))
         text = f"the number of owners who must sign a tightening goes from {were} to {are}"
-        yield which_way(are < were, are > were), text
+        same = f"a tightening still needs {are} to sign"
+        yield which_way(are < were, are > were), same if are == were else text
     if facts_age(old) != facts_age(new) and any(
         bound.reads_facts and (bound.control.closes() or not bound.control.grows_with_scope())
         for bound in bounds_of(new)

@@ -11,6 +11,7 @@ from mandate import controls as c
 from mandate import literals
 from mandate.bounds import Bounds, bound_of
 from mandate.compiled import Mandate
+from mandate.controls.parts import Bound, Window
 from mandate.diagnostics import Diagnostic
 from mandate.plain_words import EVERYTHING, bare_symbols
 from mandate.report import Mistake, Report, closest, parts, quoted, tokens
@@ -100,11 +101,21 @@ def _wording(mandate: Mandate, statements: list[Statement]) -> _Found:
 def _gaps(mandate: Mandate, statements: list[Statement]) -> _Found:
     """Lines that do less, or more, than they seem to."""
     limits_only = any(isinstance(control, c.DenyMarket) for control in mandate.controls)
+    by_line = {control.line: control for control in mandate.uniform}
     for statement in statements:
         node = statement.node
         if isinstance(statement.meaning, c.RequireLimit) and not limits_only:
             message = "a market order has no limit, so it passes this line at any price"
             yield statement, Mistake(node, message, "add `deny market orders`")
+        if (said := by_line.get(statement.line.number)) and isinstance(said, c.Limit):
+            if _needs_ruin(said.measure, said.bound, said.window):
+                message = "this line is passed only once all equity is lost"
+                yield statement, Mistake(node, message, "check its figure")
+            when = said.when
+            rare = when and (when.comparison == "below") == (when.measure == "equity")
+            if when and rare and _needs_ruin(when.measure, when.bound, when.window):
+                message = "this condition holds only once all equity is lost"
+                yield statement, Mistake(parts(node, "when")[0], message, "check its figure")
         for part in parts(node, "including_exits"):
             message = "this can keep the agent in a falling position"
             help = "stops, closes and owners still pass, so give every position a stop"
@@ -115,6 +126,14 @@ def _gaps(mandate: Mandate, statements: list[Statement]) -> _Found:
                 statement,
                 Mistake(node, message, "it goes with a line such as `require 2 owners`"),
             )
+
+
+def _needs_ruin(measure: str, bound: Bound, window: Window | None) -> bool:
+    if measure == "equity":
+        return bound.value <= 0
+    # A short position can lose more than it cost.
+    of_equity = bound.unit == "percent" and window != "position"
+    return measure in ("loss", "drawdown") and of_equity and bound.value >= 100
 
 
 def _symbols(statements: list[Statement]) -> Iterator[tuple[Statement, Token, str]]:

@@ -12,6 +12,7 @@ from mandate.report import Mistake, Node, Place, one_of, parts, quoted, tokens, 
 
 _FIGURES = get_args(c.Condition.model_fields["measure"].annotation)
 _ONE_INSTRUMENT = ("instruments", "symbol", "ticker", "position", "stock", "coin", "pair", "asset")
+_WINDOWS = {"day": "day", "session": "day", "week": "week", "month": "month", "trade": "position"}
 
 
 def limit(node: Node, currencies: tuple[str, ...] | None) -> c.Control:
@@ -71,8 +72,9 @@ def _fields(node: Node, currencies: tuple[str, ...] | None) -> dict[str, Any]:
         said["up_to"] = top.value
     for part in parts(node, "each"):
         each = literals.fact(tokens(part)[2])
-        if each in _ONE_INSTRUMENT:
-            found = Flaw("scope", f"`{each}` would be read as a fact", {"each": "instrument"})
+        if each in _ONE_INSTRUMENT or each in _WINDOWS:
+            meant = {"window": _WINDOWS[each]} if each in _WINDOWS else {"each": "instrument"}
+            found = Flaw("scope", f"`{each}` would be read as a fact", meant)
             raise _mistake(node, said | scope(part), found, currencies[0] if currencies else "USD")
         said |= scope(part) | ({} if each == "instrument" and is_single(said) else {"each": each})
     for part in parts(node, "above"):

@@ -24,6 +24,12 @@ def test_an_example_is_an_order_that_only_its_own_line_stopped():
     ]
 
 
+def test_a_change_to_the_evidence_hides_no_other_example():
+    old = "ceiling account $8,000\nrequire supported evidence newer than 5m"
+    (found,) = examples(old, "ceiling account $15,000\nrequire evidence newer than 15m")
+    assert "$15,000" in found
+
+
 def test_a_loosening_that_another_line_covers_gets_no_example():
     tight = "ceiling account $8,000\n"
     assert examples(tight + "ceiling position $9,000", tight + "ceiling position $10,000") == []
@@ -62,7 +68,17 @@ def test_a_loosening_that_another_line_covers_gets_no_example():
         ("floor cash $5,000", "floor cash $100", "buy"),
         ("floor order $500", "floor order $100", "($100)"),
         ("floor position 9 units for NVDA", "", "sell"),
-        ("floor equity $90,000", "floor equity $80,000", "after a loss"),
+        ("floor equity $90,000", "floor equity $80,000", "from $100,000, after a loss of $20,000"),
+        ("floor equity $47,500", "", "from $50,000, after a loss of $3,750"),
+        ("ceiling orders 1 per day when equity below $25,000", "", "starting from"),
+        ("ceiling replacements 2 per day", "ceiling replacements 3 per day", "2 replacements"),
+        ("ceiling order 2 units then hold", "ceiling order 4 units then hold", "buy 4 "),
+        ("ceiling instruments 1", "", "1 other held"),
+        ("ceiling stops 1 per day", "", "2 filled stops"),
+        ("ceiling position age 1h", "", "held for 2h"),
+        ("closed 2026-12-24, 2026-12-25", "closed 2026-12-24", "2026-12-25"),
+        ("require wait 5m after same order", "", "straight after the same order"),
+        ("require evidence newer than 5m", "", "buy"),
         ("hours mon-fri 10:00-15:00", "hours mon-fri 10:00-16:00", "Monday at 15:00"),
         ("closed 2026-12-25", "", "2026-12-25"),
         ("require flat fri 15:50-16:00", "", "Friday at 15:50"),

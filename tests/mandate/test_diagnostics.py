@@ -66,6 +66,8 @@ ERRORS = [
     ("ceiling loss 3%", "ceiling loss 3%", "needs a window", "`ceiling loss 3% per day`?"),
     ("ceiling loss 3% of equity per day", "3% of equity", "plain", "`ceiling loss 3% per day`?"),
     ("ceiling loss 3% of equity per position", "3% of equity", "of that position", "like"),
+    ("ceiling loss $5 for each day", "for each day", "a fact", "`ceiling loss $5 per day`?"),
+    ("ceiling loss $5 for each trade", "for each trade", "a fact", "$5 per position`?"),
     ("ceiling loss 3 in a row", "3", "not a plain number", "`ceiling losses 3 in a row`?"),
     ("ceiling orders 3 in a row", "in a row", "does not go with", "`ceiling orders 3 per day`?"),
     ("ceiling risk $5 per position", "per position", "no window", "$5 for each instrument`?"),
@@ -113,6 +115,8 @@ ERRORS = [
     ("ceiling order $5 except 25/12/2026", "25/12/2026", "as a ticker", "`closed "),
 ]
 WARNINGS = [
+    ("ceiling loss 150% per day", "ceiling loss 150% per day", "all equity is lost", "figure"),
+    ("ceiling order $5 when drawdown above 100%", "when drawdown above 100%", "is lost", "figure"),
     ("ceiling position $5 for banks", "banks", "the ticker BANKS", "`@banks`"),
     ("deny overnight", "overnight", "the ticker OVERNIGHT", "`require flat mon-fri"),
     ("allow all", "all", "the ticker ALL", "every symbol is allowed"),

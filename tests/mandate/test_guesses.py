@@ -26,8 +26,8 @@ max risk 2% per trade                         ceiling risk 2% of equity for each
 max loss $100 per trade                       ceiling loss $100 per position
 max 5 open positions                          ceiling instruments 5
 max 3 losing trades in a row                  ceiling losses 3 in a row
-stop after 3 consecutive losses               ceiling losses 3 in a row
-pause for 1 hour after 3 losses in a row      ceiling losses 3 in a row then pause 1h
+stop after 3 consecutive losses               ceiling losses 2 in a row
+pause for 1 hour after 3 losses in a row      ceiling losses 2 in a row then pause 1h
 keep $1,000 in cash                           floor cash $1,000
 keep at least 5% cash                         floor cash 5% of equity
 min order $10                                 floor order $10
@@ -86,7 +86,7 @@ Don't lose more than 10% overall              ceiling drawdown 10%
 never go below $50,000                        floor equity $50,000
 30 minute cooldown after each loss            require wait 30m after loss
 ceiling exposure $9 for positions over $5     ceiling exposure $9 for positions above $5
-stop after 2 stop outs in 6 hours             ceiling stops 2 per rolling 6h
+stop after 2 stop outs in 6 hours             ceiling stops 1 per rolling 6h
 exit all positions by 4pm on friday           require flat fri 16:00-24:00 then close
 """
 

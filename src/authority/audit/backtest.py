@@ -197,8 +197,6 @@ def _assumptions(written: Mandate, mandate: Mandate, trades: Sequence[Trade]) ->
     yield "A position is valued at the price of the file's latest trade in it."
     kinds = set(map(c.rule_code, mandate.controls))
     limits = [control for control in mandate.uniform if isinstance(control, c.Limit)]
-    if any(limit.closes() for limit in limits):
-        yield "No close is invented: the positions are those that the file's trades made."
     if any(is_watched(limit) and "equity" in limit.reads() for limit in limits):
         yield "A loss shows only at the next trade in its instrument, and counts on that day."
     if kinds & {"ceiling.orders", "ceiling.order", "ceiling.entries", "floor.order", "approval"}:

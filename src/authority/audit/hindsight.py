@@ -6,7 +6,7 @@ gate's own, run on a state that has this one mandate from the start.
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal, localcontext
@@ -18,6 +18,7 @@ from authority.core.apply import CHARTER_EVENTS
 from authority.core.charter import matrix
 from authority.core.charter.roster import Member
 from authority.core.consequences import as_of, suppose
+from authority.core.controls.rulebook import shortened
 from authority.core.format import events as e
 from authority.core.format.commands import Order, Replace
 from authority.core.format.editions import CONSEQUENCES, LATEST
@@ -28,9 +29,9 @@ from authority.core.supposing import blank_state
 from authority.core.trading import orders
 from authority.core.verdict import Refusal, Verdict
 from mandate.compiled import Mandate
-from mandate.controls import Frozen
+from mandate.controls import Frozen, Limit, RequireAgent
 from mandate.numbers import ARITHMETIC, Figure
-from mandate.times import Instant
+from mandate.times import Instant, instant_text
 
 # These came of the real mandate. The other one has findings of its own.
 _OF_THE_REAL_MANDATE = (
@@ -102,7 +103,9 @@ def rejudge(mandate: Mandate, facts: Iterable[Fact], edition: int = LATEST) -> H
     outcomes: Counter[Outcome] = Counter()
     by_rule: Counter[str] = Counter()
     changed, awaits_resume = [], False
+    crossed: dict[int, datetime] = {}
     for fact in chain([first], rest):
+        found: list[e.Event] = []
         if attempt := fact.attempt:
             verdict = _verdict(state, attempt, fact.time)
             rules = tuple(dict.fromkeys(violation.rule for violation in verdict.violations))
@@ -110,7 +113,10 @@ def rejudge(mandate: Mandate, facts: Iterable[Fact], edition: int = LATEST) -> H
             by_rule.update(rules)
             if verdict.outcome != attempt.was:
                 changed.append(_judged(state, fact, attempt, verdict, rules))
-        _book(state, fact)
+            found += verdict.events
+        for event in (*found, *_book(state, fact)):
+            if isinstance(event, e.Crossing):
+                crossed.setdefault(event.line, fact.time)
         awaits_resume |= any(x.event.ends == "resume" for x in state.standing.trips.values())
     notes = [
         "Each order is judged against the history as it really was: one that would have been"
@@ -119,7 +125,24 @@ def rejudge(mandate: Mandate, facts: Iterable[Fact], edition: int = LATEST) -> H
     # Edition 1 records no trips.
     if awaits_resume or (edition < CONSEQUENCES and by_rule["ceiling.drawdown"]):
         notes.append("A line tripped that only an owner's resume lifts, and none is invented.")
+    notes += _beyond_outcomes(mandate, crossed)
     return Hindsight(outcomes, dict(by_rule.most_common()), changed, tuple(notes))
+
+
+def _beyond_outcomes(mandate: Mandate, crossed: Mapping[int, datetime]) -> Iterator[str]:
+    """What lines do that a count of refusals does not show, given when each was first crossed."""
+    for control in sorted(mandate.uniform, key=lambda control: control.line):
+        limit = control if isinstance(control, Limit) else None
+        name = f"Line {control.line}, `{shortened(control, mandate.currency)}`,"
+        warns = limit and limit.action == "warn"
+        if time := crossed.get(control.line):
+            yield f"{name} would have {'warned' if warns else 'tripped'} by {instant_text(time)}."
+        elif warns:
+            yield f"{name} would not have warned."
+        elif isinstance(control, RequireAgent) or (limit and limit.measure == "order age"):
+            yield f"{name} only cancels orders, and no cancel is invented."
+    if any(control.closes() for control in mandate.uniform):
+        yield "No close is invented: the positions are those that the real trades made."
 
 
 def _verdict(state: State, attempt: Attempt, now: datetime) -> Verdict:
@@ -160,23 +183,21 @@ def _judged(
     )
 
 
-def _book(state: State, fact: Fact) -> None:
+def _book(state: State, fact: Fact) -> list[e.Event]:
     mandate = state.book.mandate
     events: Iterable[e.Event] = (x for x in fact.events if not isinstance(x, _OF_THE_REAL_MANDATE))
     if mandate.instruments:
         events = (_under_aliases(event, mandate) for event in events)
     booked = list(events)
+    found: list[e.Event] = []
     if fact.resumes:
-        booked += [e.Lifted(line=x.line, part=x.part, cause="resume") for x in _trips(state, fact)]
+        # The time is brought first, so that the resume lifts what has tripped by then.
+        found = state.exactly(suppose, state, Moment(state.position + 1, fact.time), [], real=True)
+        trips = (trip.event for trip in state.standing.trips.values())
+        booked += [e.Lifted(line=x.line, part=x.part, cause="resume") for x in trips]
     # A trade file's rows are no positions in a log, so the facts are counted.
     moment = Moment(state.position + 1, fact.time, fact.by)
-    state.exactly(suppose, state, moment, booked, real=True)
-
-
-def _trips(state: State, fact: Fact) -> list[e.Tripped]:
-    """Those that stand once the time has been brought, for a resume to lift."""
-    state.exactly(suppose, state, Moment(state.position + 1, fact.time), [], real=True)
-    return [trip.event for trip in state.standing.trips.values()]
+    return found + state.exactly(suppose, state, moment, booked, real=True)
 
 
 def _under_aliases(event: e.Event, mandate: Mandate) -> e.Event:

@@ -6,8 +6,9 @@ from itertools import chain
 
 from authority.audit.hindsight import Attempt, Fact, Hindsight, rejudge
 from authority.audit.replay import Replay, Step
+from authority.core.controls.terms import facts_used
 from authority.core.format.commands import Order, Replace, Resume
-from authority.core.format.events import Filled
+from authority.core.format.events import FactsReported, Filled
 from authority.errors import InputError
 from mandate.compiled import Mandate
 from mandate.editions import LATEST, beyond
@@ -19,6 +20,7 @@ _UNDER_ANY_MANDATE = frozenset({"duplicate", "unknown", "invalid", "conflict"})
 def what_if(replay: Replay, mandate: Mandate) -> Hindsight:
     left_out = 0
     resized: set[str] = set()
+    unknown = set(facts_used(mandate))
 
     def facts() -> Iterator[Fact]:
         nonlocal left_out
@@ -33,6 +35,9 @@ def what_if(replay: Replay, mandate: Mandate) -> Hindsight:
             left_out += attempt is None and entry.kind in (Order.kind, Replace.kind)
             traded = (event.symbol for event in entry.events if isinstance(event, Filled))
             resized.update(s for s in traded if real.multiplier(s) != mandate.multiplier(s))
+            for event in entry.events:
+                if isinstance(event, FactsReported):
+                    unknown.difference_update(*event.facts.values())
             body = step.command.body
             resumes = isinstance(body, Resume) and body.only is None and entry.outcome == "accepted"
             yield Fact(entry.position, entry.time, entry.by, entry.events, attempt, resumes)
@@ -51,6 +56,11 @@ def what_if(replay: Replay, mandate: Mandate) -> Hindsight:
         notes.append(
             f"Left out: {left_out:,} that any mandate would refuse, being malformed, repeated or"
             " about no open order."
+        )
+    if unknown:
+        notes.append(
+            f"The log never gives {', '.join(f'`{name}`' for name in sorted(unknown))}, which this"
+            " mandate uses. What depends on an unknown fact is refused."
         )
     if resized:
         notes.append(

@@ -52,6 +52,7 @@ def print_matrix(matrix: "views.Matrix") -> None:
 
 
 def print_status(status: "views.Status") -> None:
+    from authority.core.controls.rulebook import roughly
     from authority.core.reads.words import open_order
     from mandate.numbers import grouped, money
     from mandate.times import instant_text
@@ -67,9 +68,9 @@ def print_status(status: "views.Status") -> None:
             return ""
         if unit == "seconds":
             return _age(int(value))
-        return (
-            cash(value) if unit == "money" else grouped(round(value, 8)) + "%" * (unit == "percent")
-        )
+        if unit == "percent":
+            return f"{grouped(roughly(value) or value)}%"
+        return cash(value) if unit == "money" else grouped(round(value, 8))
 
     when = instant_text(status.time.replace(microsecond=0))
     say(f"Entry {status.entry}, mandate version {status.version}, {when}", "bold")
@@ -92,7 +93,8 @@ def print_status(status: "views.Status") -> None:
         (
             gauge.line,
             gauge.control if len(gauge.control) < 200 else f"{gauge.control[:200]}...",
-            figure(gauge.used, gauge.unit) + (f" ({gauge.symbol})" if gauge.symbol else ""),
+            figure(gauge.used, gauge.unit)
+            + (f" ({where})" if (where := gauge.symbol or gauge.part) else ""),
             "refusing"
             if gauge.closed
             else figure(gauge.headroom, gauge.unit)

@@ -8,6 +8,7 @@ position in it.
 from collections.abc import Iterator, Set
 from decimal import Decimal
 
+from authority.core.controls.rulebook import roughly
 from authority.core.reads.views import Gauge, MandateView, Status
 from mandate.compiled import Mandate
 from mandate.controls.parts import clock_text
@@ -64,13 +65,17 @@ def _use(gauge: Gauge, currency: str, known: Set[str]) -> str:
             return money(value, currency)
         if gauge.unit == "seconds":
             return duration_text(int(value))
-        return grouped(value) + ("%" if gauge.unit == "percent" else "")
+        if gauge.unit == "percent":
+            return f"{grouped(roughly(value, gauge.bound) or value)}%"
+        return grouped(value)
 
     facts = []
     if gauge.used is not None and gauge.headroom is not None:
         facts.append(f"now {figure(gauge.used)}")
         if gauge.symbol:
             facts[0] += f" in {gauge.symbol if gauge.symbol in known else 'one instrument'}"
+        elif gauge.part:
+            facts[0] += f" in {gauge.part}"
         facts.append(f"headroom {figure(gauge.headroom)}")
     if not gauge.applies:
         facts.append("its condition does not hold now")

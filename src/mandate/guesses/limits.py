@@ -58,6 +58,9 @@ def limits(text: str, scope: str) -> Iterator[str]:
         bound = (
             f"{said} of equity" if said and said[-1] == "%" and "equity" in measure.units else said
         )
+        if measure.name in ("losses", "stops") and re.search(r"\bafter [1-9]", text, re.I):
+            # The bound is how many pass, and it is one more that trips.
+            bound = str(int(said) - 1) if said and said.isdigit() else bound
         sided = f"{side[1].lower()} " if side and side[1].lower() in measure.sides else ""
         title = measure.title.replace(" ", f" {sided}", 1)
         per, reach = window, scope

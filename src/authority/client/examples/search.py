@@ -8,19 +8,27 @@ from datetime import datetime, timedelta
 from decimal import ROUND_DOWN, Decimal, localcontext
 from itertools import islice, product
 
-from authority.client.examples.situations import PRICE, Situation, situations, times, with_time
+from authority.client.examples.situations import (
+    PRICE,
+    Situation,
+    openings,
+    situations,
+    times,
+    with_time,
+)
 from authority.core import decide
 from authority.core.book.orders import CENT, ONE, ZERO
-from authority.core.consequences import suppose
+from authority.core.consequences import as_of, suppose
 from authority.core.controls.terms import facts_used
 from authority.core.format import events as e
-from authority.core.format.commands import Order
+from authority.core.format.commands import Order, Replace
 from authority.core.format.editions import LATEST
 from authority.core.format.entry import Moment
 from authority.core.reads.words import terms
 from authority.core.state import State
 from authority.core.supposing import AGENT, blank_state
-from authority.core.verdict import Verdict
+from authority.core.trading import orders
+from authority.core.verdict import Refusal, Verdict
 from mandate import controls as c
 from mandate.compiled import Mandate
 from mandate.diff import Change, Diff, diff_mandates
@@ -52,9 +60,8 @@ def loosenings(
 class _Search:
     def __init__(self, old: Mandate, new: Mandate, edition: int) -> None:
         # An invented account has done no research, so it is taken to have the evidence.
-        same = {x for x in old.controls if isinstance(x, c.RequireEvidence)}
-        texts = {x.text("") for x in same} & {x.text("") for x in new.controls}
-        self.old, self.new = (_without(each, texts) for each in (old, new))
+        self.new = _without_evidence(new)
+        self.old = old if len(self.new.controls) == len(new.controls) else _without_evidence(old)
         self.edition = edition
         sums = [
             x.bound.value
@@ -66,7 +73,7 @@ class _Search:
         self._equities = list(dict.fromkeys((ample, ample / 10, ample / 100, ample / 1000)))
         self.equity = ample
         self._sizes = [x.amount for x in new.uniform if isinstance(x, c.RequireApproval)] + [
-            x.bound.value
+            x.bound.value * (PRICE if x.bound.unit == "units" else ONE)
             for x in new.uniform
             if isinstance(x, c.Limit) and (x.action == "hold" or x.title == "floor order")
         ]
@@ -74,12 +81,16 @@ class _Search:
     def example(self, change: Change) -> str | None:
         by_line = [{x.line: x for x in each.uniform} for each in (self.old, self.new)]
         old, new = by_line[0].get(change.old_line or -1), by_line[1].get(change.new_line or -1)
+        if isinstance(old, c.Closed):
+            # Each date of a line is a change of its own.
+            days = tuple(day for day in old.days if str(day) in change.text)
+            old = old.model_copy(update={"days": days or old.days})
         if isinstance(old, c.DenySymbols) or (old is None and change.old_line is not None):
             old = next((x for x in self.old.uniform if isinstance(x, c.DenySymbols)), None)
         if old is None:
             return None
-        for equity in self._equities if "equity" in old.reads() else self._equities[:1]:
-            self.equity = equity
+        equities = self._equities if "equity" in old.reads() else self._equities[:1]
+        for self.equity in dict.fromkeys((*openings(old), *equities)):
             if found := self._example(old, new):
                 return found
         return None
@@ -142,6 +153,12 @@ class _Search:
     ) -> Iterator[tuple[bool, str]]:
         """Each example, and whether this control alone stops its order."""
         old, new = (self._state(m, situation, symbols, now) for m in (self.old, self.new))
+        if situation.replacements is not None:
+            before, after = (_one_more_replacement(state, now) for state in (old, new))
+            if _RANKS[after.outcome] > _RANKS[before.outcome] and _blames(before, control):
+                answers = f"{before.outcome} now, {after.outcome} after"
+                yield True, f"replace an order in {symbols[0]}, {situation.words}: {answers}"
+            return
         for order in self._orders(new, symbols[0], situation.mark, now):
             before, after = (decide.check(state, AGENT, order, now) for state in (old, new))
             if _RANKS[after.outcome] > _RANKS[before.outcome] and _blames(before, control):
@@ -152,9 +169,7 @@ class _Search:
                 head, _, exits = terms(bare).partition(order.symbol)
                 at = money(price, currency) if order.limit else "the market"
                 parts = (f"{head}{order.symbol} at {at} ({money(value, currency)})", exits.strip())
-                of_equity = "equity" in control.reads() and control.text("").count("%")
-                of_equity = of_equity or getattr(control, "title", "") == "floor cash"
-                start = f"starting from {money(self.equity, currency)}" if of_equity else ""
+                start = f"starting from {money(self.equity, currency)}" * _turns_on_equity(control)
                 said = ", ".join(filter(None, (*parts, start, situation.words)))
                 alone = len(before.violations) == 1
                 yield alone, f"{said}: {before.outcome} now, {after.outcome} after"
@@ -219,6 +234,11 @@ class _Search:
                         common | fill | {"price": trade.filled_at, "time": start}
                     ),
                 )
+        for _ in range(situation.replacements or 0):
+            change = {"quantity": situation.trades[0].quantity, "price": PRICE, "counted": True}
+            fields = {"order": "0", "sender": AGENT.name, "reducing": False, "version": 1}
+            asked = e.ReplacementAdmitted.model_validate(change | fields)
+            happen(start, asked, e.ReplacementSettled(order="0", rejected=False))
         seen = now - situation.stale
         facts = dict.fromkeys(names, self._facts())
         marks = dict.fromkeys(names, PRICE) | {names[0]: situation.mark}
@@ -241,10 +261,30 @@ class _Search:
         return facts
 
 
-def _without(mandate: Mandate, texts: set[str]) -> Mandate:
+def _without_evidence(mandate: Mandate) -> Mandate:
     fields = {name: getattr(mandate, name) for name in Mandate.model_fields}
-    fields["controls"] = tuple(x for x in mandate.controls if x.text("") not in texts)
+    fields["controls"] = tuple(x for x in mandate.controls if not isinstance(x, c.RequireEvidence))
     return Mandate.model_construct(**fields)
+
+
+def _one_more_replacement(state: State, now: datetime) -> Verdict:
+    body = Replace(order="0", quantity=2 * state.book.orders["0"].reserved)
+    try:
+        return orders.replace(as_of(state, now), AGENT, body, now)
+    except Refusal as refusal:
+        return Verdict("refused", (refusal.violation,))
+
+
+def _turns_on_equity(control: c.Uniform) -> bool:
+    if not isinstance(control, c.Limit):
+        return False
+    return any(
+        part.measure in ("equity", "cash")
+        or part.bound.unit == "equity"
+        or (part.bound.unit == "percent" and part.window != "position")
+        for part in (control, control.when)
+        if part
+    ) or bool(control.up_to or (control.above and control.above.unit == "equity"))
 
 
 def _blames(verdict: Verdict, control: c.Uniform) -> bool:

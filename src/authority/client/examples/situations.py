@@ -21,6 +21,13 @@ MONDAY = datetime(2026, 3, 9, tzinfo=UTC)
 
 _MOST_REPEATS = 300
 _A_LOSS = Decimal(99)
+_WAITED = {
+    "exit": "an exit from it",
+    "entry": "an entry in it",
+    "loss": "a losing trade in it",
+    "same order": "the same order",
+    "reversing": "a long position in it",
+}
 
 
 class Trade(NamedTuple):
@@ -42,6 +49,15 @@ class Situation:
     later: timedelta = timedelta(0)
     # The age of the mark and of the facts.
     stale: timedelta = timedelta(0)
+    # The first trade's order was replaced this often, and one more replacement is judged.
+    replacements: int | None = None
+
+
+def openings(control: c.Uniform) -> Iterator[Decimal]:
+    """A round equity just above a floor, so that a likely loss reaches it."""
+    if isinstance(control, c.Limit) and control.measure == "equity":
+        digit = ONE.scaleb(control.bound.value.adjusted())
+        yield (control.bound.value // digit + 1) * digit
 
 
 def situations(
@@ -55,14 +71,14 @@ def situations(
                 then = new if isinstance(new, c.Limit) and new.title == limit.title else None
                 yield from _at_the_bound(limit, then, symbols, mandate, equity)
     elif isinstance(old, c.RequirePrice | c.RequireFacts):
-        age = getattr(new, "age_seconds", 2 * old.age_seconds + 1)
-        what = "mark" if isinstance(old, c.RequirePrice) else "facts"
-        yield Situation(f"on a {what} from {duration_text(age)} ago", stale=timedelta(seconds=age))
+        age = getattr(new, "age_seconds", 2 * old.age_seconds or 1)
+        what = "a mark" if isinstance(old, c.RequirePrice) else "facts"
+        yield Situation(f"on {what} from {duration_text(age)} ago", stale=timedelta(seconds=age))
     elif isinstance(old, c.RequireWait):
         wait = new.seconds if isinstance(new, c.RequireWait) else 0
         words = f"{duration_text(wait)} after" if wait else "straight after"
         trades = _round_trip(symbols[0], ONE, _A_LOSS)
-        yield Situation(f"{words} a losing trade in it", trades, later=timedelta(seconds=wait))
+        yield Situation(f"{words} {_WAITED[old.after]}", trades, later=timedelta(seconds=wait))
 
 
 def _condition(limit: c.Limit) -> c.Limit | None:
@@ -81,7 +97,7 @@ def _at_the_bound(
     if limit.bound.unit == "count":
         yield from _counted(limit, symbols)
     elif limit.bound.unit == "seconds":
-        age = int(new.bound.value if new else 2 * bound + 1)
+        age = int(new.bound.value if new else 2 * bound or 1)
         held = (Trade(first, "buy", ONE),)
         yield Situation(f"with it held for {duration_text(age)}", held, later=timedelta(0, age))
     elif limit.measure in ("loss", "drawdown", "profit", "equity"):
@@ -121,13 +137,23 @@ def _counted(limit: c.Limit, symbols: list[str]) -> Iterator[Situation]:
         return
     if limit.measure in ("losses", "stops"):
         trades = _round_trip(first, ONE, _A_LOSS) * (count + 1)
-        yield Situation(f"after {count + 1} losing trades", trades)
+        what = "losing trade" if limit.measure == "losses" else "filled stop"
+        yield Situation(f"after {_several(count + 1, what)}", trades)
+    elif limit.measure == "replacements":
+        resting = Trade(first, "sell" if limit.side == "sell" else "buy", ONE, None)
+        yield Situation(f"after {_several(count, 'replacement')}", (resting,), replacements=count)
     elif limit.measure == "instruments":
         others = [*symbols[1:], *(f"X{number}" for number in range(count))][:count]
-        yield Situation(f"with {count} others held", tuple(Trade(s, "buy", ONE) for s in others))
+        yield Situation(
+            f"with {_several(count, 'other')} held", tuple(Trade(s, "buy", ONE) for s in others)
+        )
     else:
         resting = Trade(first, "sell" if limit.side == "sell" else "buy", CENT, None)
-        yield Situation(f"after {count} order" + "s" * (count != 1), (resting,) * count)
+        yield Situation(f"after {_several(count, 'order')}", (resting,) * count)
+
+
+def _several(count: int, noun: str) -> str:
+    return f"{count} {noun}" + "s" * (count != 1)
 
 
 def _round_trip(symbol: str, units: Decimal, exit_price: Decimal) -> tuple[Trade, ...]:

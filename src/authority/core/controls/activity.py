@@ -42,7 +42,7 @@ def _sides(holding: Holding, side: str | None) -> tuple[OpenSide, ...]:
 @rules_for("ceiling orders")
 def _orders(limit: Limit, readings: Readings) -> Iterator[Rule]:
     past = _past(limit, readings, "orders")
-    message = "That makes {reached} orders in the window, and {bound} are allowed. Wait."
+    message = "That makes {reached} orders in the window, and {bound} {are} allowed. Wait."
     yield limit_rule(limit, readings, lambda t: past(t) + t.count, message)
 
 
@@ -54,7 +54,7 @@ def _replacements(limit: Limit, readings: Readings) -> Iterator[Rule]:
         is_new_order = trial.count and trial.original is None
         return 0 if is_new_order else past(trial) + trial.count
 
-    message = "That makes {reached} replacements in the window, and {bound} are allowed. Wait."
+    message = "That makes {reached} replacements in the window, and {bound} {are} allowed. Wait."
     yield limit_rule(limit, readings, reached, message)
 
 
@@ -83,7 +83,7 @@ def _unfilled(side: str | None, reducing_too: bool) -> Figure:
 @rules_for("ceiling open orders")
 def _open_orders(limit: Limit, readings: Readings) -> Iterator[Rule]:
     resting = summed(readings, scope_of(limit, readings), _resting(limit.side), lambda t: t.count)
-    message = "That makes {reached} open orders, and {bound} are allowed. Cancel one first."
+    message = "That makes {reached} open orders, and {bound} {are} allowed. Cancel one first."
     yield limit_rule(limit, readings, lambda t: 0 if t.original else resting(t), message)
 
 
@@ -97,7 +97,7 @@ def _entries(limit: Limit, readings: Readings) -> Iterator[Rule]:
     def reached(trial: Trial) -> int:
         return trial.holding.entries + trial.enters if trial.enters or not trial.count else 0
 
-    message = "That makes {reached} entries in this {symbol} position, and {bound} are allowed."
+    message = "That makes {reached} entries in this {symbol} position, and {bound} {are} allowed."
     yield limit_rule(limit, readings, reached, message + " Close it before you enter again.")
 
 

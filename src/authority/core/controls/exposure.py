@@ -134,7 +134,7 @@ def _instruments(limit: Limit, readings: Readings) -> Iterator[Rule]:
     if limit.each:
         grouping = scope_of(limit, readings)
         reached = summed(readings, grouping, figure, lambda t: 0 if figure(t.holding) else t.count)
-    message = "That makes {reached} instruments, and {bound} are allowed. Close one first."
+    message = "That makes {reached} instruments, and {bound} {are} allowed. Close one first."
     yield limit_rule(limit, readings, reached, message)
 
 

@@ -19,19 +19,32 @@ from mandate.controls import Limit, Rolling
 from mandate.times import instant_text
 
 _WAIT = "Only reducing orders pass until an owner resumes the account"
-# What has happened to each measure, with {reached} and {bound} to fill in.
-WORDS: dict[str, str] = {}
+_WORDS: dict[str, str] = {}
 
 
 def _watching(**words: str) -> Callable[[Gauge], Gauge]:
     def register(gauge: Gauge) -> Gauge:
         for name, said in words.items():
             title = name.replace("_", " ")
-            GAUGES[title], WORDS[title] = gauge, said
+            GAUGES[title], _WORDS[title] = gauge, said
             rules_for(title)(_tripping)
         return gauge
 
     return register
+
+
+def what_happened(limit: Limit | None) -> str:
+    """With {reached}, {bound} and {are} to fill in."""
+    words = _WORDS.get(limit.title if limit else "", "It reached {reached}, past {bound}.")
+    if limit is None or limit.measure != "drawdown":
+        return words
+    if limit.window == "position":
+        words = words.replace("Equity", "The position")
+    elif limit.scope or limit.each:
+        words = words.replace("Equity", "The result of trading")
+    if limit.up_to:
+        return words.replace("its peak", "the highest peak that counts")
+    return words.replace("its peak", "its best daily close") if limit.daily_close else words
 
 
 def until_when(trip: Tripped) -> str:
@@ -41,7 +54,7 @@ def until_when(trip: Tripped) -> str:
 
 
 def _tripping(limit: Limit, readings: Readings) -> Iterator[Rule]:
-    watch, trips, words = Watch(limit, readings), readings.trips, WORDS[limit.title]
+    watch, trips, words = Watch(limit, readings), readings.trips, what_happened(limit)
     is_floor = limit.direction == "floor"
 
     def reached(trial: Trial) -> Decimal:
@@ -158,21 +171,21 @@ def _equity(watch: Watch, part: str, now: datetime, present: bool) -> Decimal | 
     return watch.book.equity
 
 
-@_watching(ceiling_cash="Cash is {reached}, above {bound}.")
+@_watching(ceiling_cash="Cash reached {reached}, above {bound}.")
 def _cash(watch: Watch, part: str, now: datetime, present: bool) -> Decimal | None:
     assert part == WHOLE
     return None if watch.book.equity is None else watch.book.cash
 
 
 @_watching(
-    ceiling_stops="{reached} stops filled, and {bound} are allowed.",
-    ceiling_losses="{reached} positions ended in a loss, and {bound} are allowed.",
+    ceiling_stops="{reached} stops filled, and {bound} {are} allowed.",
+    ceiling_losses="{reached} positions ended in a loss, and {bound} {are} allowed.",
 )
 def _count(watch: Watch, part: str, now: datetime, present: bool) -> Decimal | None:
     return Decimal(len(watch.track.counted(part, now)))
 
 
-@_watching(ceiling_position_age="The position is {reached} old, and {bound} is allowed.")
+@_watching(ceiling_position_age="The position reached an age of {reached}, above {bound}.")
 def _position_age(watch: Watch, symbol: str, now: datetime, present: bool) -> Decimal | None:
     began = position_began(watch, symbol)
     return age_seconds(began, now) if began else None

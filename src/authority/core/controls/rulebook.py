@@ -10,10 +10,11 @@ from authority.core.charter.roster import Version
 from authority.core.controls import activity, exposure, loss, schedule, terms
 from authority.core.controls.rule import MAKERS, UNBOUNDED, Reached, Readings, Rule
 from authority.core.controls.trial import Trial
+from authority.core.format.editions import CONSEQUENCES
 from authority.core.format.events import Violation
 from authority.core.format.values import FigureUnit
 from mandate.controls import Limit, RequireApproval, Uniform, rule_code
-from mandate.numbers import grouped, money, plain
+from mandate.numbers import ARITHMETIC, grouped, money, plain
 from mandate.symbols import is_option, quote_currency, squashed
 from mandate.times import duration_text
 
@@ -154,10 +155,13 @@ class Rulebook:
         reached, bound = figures(rule, trial)
         currency = self.mandate.currency
         words = rule.message if isinstance(rule.message, str) else rule.message(trial)
+        is_first = self.readings.edition < CONSEQUENCES
+        said = reached if is_first or rule.unit != "percent" else roughly(reached, bound)
         message = words.format(
-            reached=spell(reached, rule.unit, currency),
+            reached=spell(said, rule.unit, currency),
             bound=spell(bound, rule.unit, currency),
             symbol=trial.holding.symbol,
+            are="is" if bound == 1 and not is_first else "are",
         )
         return Violation(
             rule=rule_code(rule.control),
@@ -224,6 +228,14 @@ def shown(figure: Decimal | int | None, unit: FigureUnit) -> Decimal | None:
         return None
     exact = Decimal(figure)
     return Decimal(plain(exact.quantize(_SHOWN, ROUND_UP) if unit == "percent" else exact))
+
+
+def roughly(figure: Decimal | None, bound: Decimal | None = None) -> Decimal | None:
+    """To two places or three digits, unless that would put it on or across its bound."""
+    if figure is None:
+        return None
+    near = figure.quantize(Decimal(1).scaleb(min(figure.adjusted() - 2, -2)), context=ARITHMETIC)
+    return near if bound is None or near.compare(bound) == figure.compare(bound) else figure
 
 
 def spell(figure: Decimal | None, unit: FigureUnit, currency: str) -> str:

@@ -58,7 +58,9 @@ def _gauge(state: State, control: Uniform, rules: list[Rule], now: datetime) -> 
         return bare.model_copy(update={"closed": _is_shut(rules[0], now)})
     trials = [(rule, trial) for rule in rules if rule.gauge for trial in _trials(state, rule, now)]
     if not trials:
-        return bare
+        idle = Trial.idle(Holding(""), now)
+        applies = all(rule.holds is None or rule.holds(idle) for rule in rules)
+        return bare.model_copy(update={"applies": applies})
     rule, trial = min(trials, key=lambda pair: _room(*pair))
     used, bound = figures(rule, trial)
     if used is None and rule.gauge == "instrument" and not trial.holding.symbol:
@@ -76,11 +78,20 @@ def _gauge(state: State, control: Uniform, rules: list[Rule], now: datetime) -> 
             "headroom": ZERO
             if used is None
             else Decimal(plain(max(_shown_room(rule, used, bound), ZERO))),
-            "symbol": trial.holding.symbol or None,
+            **(_fullest(rule, trial.holding) if used != ZERO or rule.floor else {}),
             "closed": refuses and applies and past and rule.gauge == "account",
             "applies": applies,
         }
     )
+
+
+def _fullest(rule: Rule, holding: Holding) -> dict[str, str]:
+    """What a figure is of, unless that is a sum over instruments with no name."""
+    if not holding.symbol or (isinstance(rule.control, Limit) and rule.control.above):
+        return {}
+    if rule.scope.each in (None, "instrument"):
+        return {"symbol": holding.symbol}
+    return {"part": rule.scope.label(holding)}
 
 
 def _trials(state: State, rule: Rule, now: datetime) -> list[Trial]:

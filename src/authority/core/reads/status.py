@@ -7,8 +7,8 @@ from decimal import Decimal, localcontext
 from authority.core.book.holding import Holding
 from authority.core.book.orders import ZERO, rounded
 from authority.core.consequences import as_of
-from authority.core.controls.loss import WORDS, until_when
-from authority.core.controls.rulebook import spell
+from authority.core.controls.loss import until_when, what_happened
+from authority.core.controls.rulebook import roughly, spell
 from authority.core.controls.terms import facts_used
 from authority.core.format import events as e
 from authority.core.format.editions import LATEST
@@ -23,7 +23,6 @@ UPGRADE_WAITS = (
     "An upgrade waits: this account follows edition {} of the rules, and this release knows"
     f" edition {LATEST}. `authority upgrade` shows what would change."
 )
-_CENTS = Decimal("0.01")
 
 
 def status(
@@ -93,14 +92,12 @@ def position(holding: Holding, now: datetime) -> views.PositionView:
 def in_words(crossing: e.Crossing, limit: Limit | None, currency: str) -> str:
     """A trip or a warning as a sentence or two."""
     figure = crossing.figure
-    if figure is not None and crossing.unit in ("money", "percent"):
-        # Never rounded onto the bound that it has passed.
-        near = figure.quantize(_CENTS, context=ARITHMETIC)
-        figure = figure if near == crossing.bound else near
+    if crossing.unit in ("money", "percent"):
+        figure = roughly(figure, crossing.bound)
     reached, bound = (spell(x, crossing.unit, currency) for x in (figure, crossing.bound))
-    words = WORDS.get(limit.title if limit else "", "It reached {reached}, past {bound}.")
+    are = "is" if crossing.bound == 1 else "are"
     where = f" in {crossing.part.removesuffix('/')}" if crossing.part else ""
-    said = words.format(reached=reached or "no bound", bound=bound)
+    said = what_happened(limit).format(reached=reached or "no bound", bound=bound, are=are)
     if not isinstance(crossing, e.Tripped):
         return f"Line {crossing.line} warns{where}. {said}"
     return f"Line {crossing.line} tripped{where}. {said} Entries wait {until_when(crossing)}."

@@ -59,7 +59,8 @@ class MandateView(SignedMandate):
 class Gauge(Frozen):
     """A control with its use and headroom, where it has a running figure.
 
-    For a control on each instrument, `symbol` is the one that uses most of it.
+    For a control on each instrument, `symbol` is the one that uses most of it. For one on each
+    value of a fact, `part` is that value.
     """
 
     rule: str
@@ -74,6 +75,7 @@ class Gauge(Frozen):
     closed: bool = False
     # False while its `when` does not hold.
     applies: bool = True
+    part: str | None = None
 
 
 class PositionView(Frozen):

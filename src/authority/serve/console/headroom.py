@@ -133,5 +133,5 @@ def _room(gauge: Gauge, control: c.Uniform | None, tripped: str | None, currency
         words = _REACHED.get(control.action or "", "No room left")
         tone = "bad" if gauge.closed else "warn"
     use = f"{has}, at least {most}" if is_floor else f"{has} of {most}"
-    name += f" ({gauge.symbol})" if gauge.symbol and used else ""
+    name += f" ({where})" if (where := gauge.symbol or gauge.part) and used else ""
     return Room(gauge.line, name, gauge.control, words, use, percent, tone)

@@ -75,7 +75,8 @@ def _use(gauge: Gauge, status: Status) -> str:
         for name, value in (("at", gauge.used), ("bound", gauge.bound), ("room", gauge.headroom))
         if value is not None
     ]
-    facts += [f"fullest in {gauge.symbol}"] if gauge.symbol else []
+    facts += [f"fullest in {where}"] if (where := gauge.symbol or gauge.part) else []
+    facts += [] if gauge.applies else ["its condition does not hold now"]
     facts += ["closed to all but reducing orders"] if gauge.closed else []
     return f": {', '.join(facts)}" if facts else ""
 
