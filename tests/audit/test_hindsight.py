@@ -219,3 +219,26 @@ def test_a_backtest_counts_what_the_file_states(backtest):
     done = backtest(mandate, "--json --columns symbol=Paper,fee=", trades)
     assert changed(done) == {3: ("ceiling.order", "2"), 4: ("deny.symbol", "0")}
     assert "FIELD=NAME" in backtest(mandate, "--columns Paper", trades).err
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("ceiling position $7,000 then warn", "would have warned by 2026-03-09T11:00:00Z"),
+        ("ceiling order $7,000 then warn", "would have warned by 2026-03-09T17:00:00Z"),
+        ("ceiling position $70,000 then warn", "would not have warned"),
+        ("ceiling loss $500 per day", "would have tripped by 2026-03-09T17:00:00Z"),
+        ("require flat mon 20:00-21:00 then close", "No close is invented"),
+    ],
+)
+def test_a_line_that_refuses_no_trade_is_not_passed_over(backtest, line, said):
+    assert said in " ".join(backtest(WIDE + line).json["notes"])
+
+
+def test_what_if_names_what_a_log_cannot_show(run, make_desk, tmp_path):
+    desk = make_desk(WIDE, data="data")
+    desk.data.report_facts({"NVDA": {"sector": "tech"}})
+    lines = "ceiling order age 1m\nceiling risk $1 for each sector\nceiling risk $1 for each issuer"
+    Path("other").write_text(WIDE + lines)
+    notes = " ".join(run(f"whatif other {desk.export(tmp_path / 'log')} --json").json["notes"])
+    assert "never gives `issuer`, which" in notes and "no cancel is invented" in notes

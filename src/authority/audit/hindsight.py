@@ -147,14 +147,22 @@ def _beyond_outcomes(mandate: Mandate, crossed: Mapping[int, datetime]) -> Itera
 
 def _verdict(state: State, attempt: Attempt, now: datetime) -> Verdict:
     sender, terms, _ = attempt
-    if isinstance(terms, Order):
-        return decide.check(state, sender, terms, now)
     try:
         with localcontext(ARITHMETIC):
+            if isinstance(terms, Order):
+                verdict = decide.check(state, sender, terms, now)
+                if verdict.outcome != "accepted" or not _warns(state.book.mandate):
+                    return verdict
+                # Only an order with an id is warned of. Nothing here books its admission.
+                return orders.place(as_of(state, now), sender, terms, "supposed", now)
             matrix.require(state.charter, sender, Replace.needs, now)
             return orders.replace(as_of(state, now), sender, terms, now)
     except Refusal as refusal:
         return Verdict("refused", (refusal.violation,))
+
+
+def _warns(mandate: Mandate) -> bool:
+    return any(isinstance(x, Limit) and x.action == "warn" for x in mandate.uniform)
 
 
 def _judged(

@@ -138,3 +138,56 @@ def test_edition_1_names_only_powers_that_a_client_of_the_first_release_can_read
     assert old.owner.identity() in old.owner.matrix().principals
     assert old.owner.halt() and old.owner.upgrade()
     assert "veto" in verbs(old)
+
+
+def after_a_fall(make_desk, line, **options):
+    """100 NVDA were bought at 100, rose to 105, and stand at 92."""
+    desk = make_desk(f"ceiling account $1M\n{line}", **options)
+    desk.venue.report_statement(20_000)
+    if "data" in options:
+        desk.data.report_facts({"AAPL": {"sector": "tech"}, "NVDA": {"sector": "tech"}})
+    desk.venue.report_prices({"AAPL": 50, "NVDA": 100})
+    desk.agent.submit(buy(100, limit=100, id="a"))
+    desk.venue.report_fill("f", order="a", quantity=100, price=100)
+    for price in (105, 92):
+        desk.venue.report_prices({"NVDA": price})
+    return desk
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("ceiling exposure $20,000 for each sector", (9200, None, "tech", True)),
+        ("ceiling exposure $20,000 for each instrument", (9200, "NVDA", None, True)),
+        ("ceiling exposure $20,000 for positions above $50", (9200, None, None, True)),
+        ("ceiling short exposure $20,000 for each instrument", (0, None, None, True)),
+        ("ceiling order $20,000 when equity below $5", (None, None, None, False)),
+    ],
+)
+def test_a_gauge_names_only_what_its_figure_is_of(make_desk, line, expected):
+    gauge = after_a_fall(make_desk, line, data="data").agent.status().controls[1]
+    assert (gauge.used, gauge.symbol, gauge.part, gauge.applies) == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("ceiling drawdown 5% per position", "The position fell 12.38% below its peak"),
+        ("ceiling drawdown $900 for NVDA", "The result of trading fell $1,300 below its peak"),
+        ("ceiling drawdown $500 from daily close", "fell $800 below its best daily close"),
+        ("ceiling drawdown $600 up to $19,700", "fell $1,100 below the highest peak that counts"),
+        ("ceiling drawdown 6%", "Equity fell 6.34% below"),
+        # Two places would put it under its bound.
+        ("ceiling drawdown 6.341%", "Equity fell 6.34146342% below"),
+    ],
+)
+def test_a_trip_says_what_fell_in_readable_figures(make_desk, line, said):
+    agent = after_a_fall(make_desk, line).agent
+    assert said in agent.check(buy(1, limit=92)).violations[0].message
+    assert said in agent.status().trips[0].words
+
+
+@pytest.mark.parametrize(("rules", "said"), [(1, "1 are allowed"), (2, "1 is allowed")])
+def test_only_the_first_edition_keeps_its_grammar(make_desk, rules, said):
+    agent = after_a_fall(make_desk, "ceiling orders 1 per day", rules=rules).agent
+    assert said in agent.check(buy(1, limit=92)).violations[0].message
