@@ -111,6 +111,11 @@ def _gaps(mandate: Mandate, statements: list[Statement]) -> _Found:
             if _needs_ruin(said.measure, said.bound, said.window):
                 message = "this line is passed only once all equity is lost"
                 yield statement, Mistake(node, message, "check its figure")
+            counts = (tokens(part)[0] for part in parts(node, "count"))
+            for written in (token for token in counts if token.endswith("m")):
+                message = f"{quoted(written)} is read as a count of {said.bound.value:,f}"
+                help = f"for a length of time, write a window such as `per rolling {written}`"
+                yield statement, Mistake(written, message, help)
             when = said.when
             rare = when and (when.comparison == "below") == (when.measure == "equity")
             if when and rare and _needs_ruin(when.measure, when.bound, when.window):

@@ -115,6 +115,7 @@ ERRORS = [
     ("ceiling order $5 except 25/12/2026", "25/12/2026", "as a ticker", "`closed "),
 ]
 WARNINGS = [
+    ("ceiling stops 30m per day", "30m", "a count of 30,000,000", "`per rolling 30m`"),
     ("ceiling loss 150% per day", "ceiling loss 150% per day", "all equity is lost", "figure"),
     ("ceiling order $5 when drawdown above 100%", "when drawdown above 100%", "is lost", "figure"),
     ("ceiling position $5 for banks", "banks", "the ticker BANKS", "`@banks`"),
