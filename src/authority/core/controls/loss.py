@@ -12,7 +12,7 @@ from authority.core.book.watermark import HUNDRED, Watermark
 from authority.core.controls.limits import limit_rule
 from authority.core.controls.rule import Readings, Rule, age_seconds, rules_for
 from authority.core.controls.trial import Trial
-from authority.core.controls.watch import GAUGES, Gauge, Watch
+from authority.core.controls.watch import GAUGES, Gauge, Watch, condition
 from authority.core.format.editions import CONSEQUENCES
 from authority.core.format.events import Tripped
 from mandate.controls import Limit, Rolling
@@ -71,15 +71,20 @@ def _tripping(limit: Limit, readings: Readings) -> Iterator[Rule]:
         return
 
     def message(trial: Trial) -> str:
-        trip = trips[alarm_key(limit.line, watch.label(trial.holding))]
+        trip = trips.get(alarm_key(limit.line, watch.label(trial.holding)))
         where = " in {symbol}" if watch.is_split or limit.scope else ""
         what = "No orders" if limit.including_exits else "No entries"
-        return f"{words} {what}{where} pass {until_when(trip.event)}."
+        return f"{words} {what}{where} pass {until_when(trip.event) if trip else 'for now'}."
+
+    # A rolling window or a `when` can pass the bound with no report to trip the line on.
+    drifts, holds = limit.when or isinstance(limit.window, Rolling), condition(limit, readings)
 
     def breaks(trial: Trial) -> bool:
-        if not (trips or limit.each):
+        if not (trips or limit.each or drifts):
             return False
-        part = watch.label(trial.holding)
+        part, now = watch.label(trial.holding), trial.now
+        if drifts and watch.is_past(watch.figure(part, now)) and (not holds or holds(now)):
+            return True
         return watch.is_tripped(part) or (part == "UNKNOWN" and watch.grouping.is_dynamic)
 
     of_equity = limit.bound.unit in ("percent", "equity") and not watch.per_position
