@@ -6,7 +6,9 @@ BIN := .venv/bin
 demo: .venv/.base
 	$(BIN)/authority demo
 
+# Tests start hundreds of processes, and each would compile the source again without its bytecode.
 test: .venv/.dev
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/.dev

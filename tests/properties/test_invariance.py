@@ -30,7 +30,10 @@ def test_the_order_of_a_mandates_lines(tmp_path):
                 lines = [[each.line for each in said.violations] for said in (first, second)]
                 seen["moved"] += lines[0] != lines[1]
                 seen["several"] += len(first.rules) > 1
-            assert table.state() == other.state()
+            states = table.state(), other.state()
+            # A trip is named by its line's number, which has moved.
+            assert len(states[0].pop("tripped")) == len(states[1].pop("tripped"))
+            assert states[0] == states[1]
     assert seen["moved"] > 30 and seen["several"] > 10
 
 
