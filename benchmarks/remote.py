@@ -16,8 +16,8 @@ from authority import Order, connect
 
 sys.path.append(str(Path(__file__).parents[1]))
 
-from tests.serve import cluster
 from tests.serve.servers import AUTHORITY, ServerProcess
+from tests.store import cluster
 
 WRITERS = 4
 ORDERS_EACH = 1000
