@@ -44,7 +44,8 @@ def _orders(past: Past, query: q.ReadOrders) -> tuple[OrderView, ...]:
     positions: Iterable[int] = past.positions({"placed"}, query.after, query.before)
     if query.status in ("open", "held"):
         # The book has these, however long ago they were placed.
-        names = past.using(lambda state: [*state.book.orders, *state.standing.held])
+        is_open = query.status == "open"
+        names = past.using(lambda state: [*(state.book.orders if is_open else state.standing.held)])
         views = (fates.order_view(past, name) for name in names)
         positions = _within({view.entry for view in views if view}, query.after, query.before)
     groups = (

@@ -6,6 +6,7 @@ guards against mistakes only: the mandate's ceilings are what bind.
 
 import secrets
 import threading
+from collections import deque
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -40,6 +41,8 @@ class Repeats:
         self._name = name
         # Oldest first, by command id. Refused commands are not kept.
         self._sent: dict[str, _Sent] = {}
+        # The account's latest orders, as first read. Each is read once.
+        self._latest: deque[OrderView] = deque(maxlen=_RECALLED)
         # A model may make several calls at once.
         self._turn = threading.Lock()
 
@@ -131,13 +134,18 @@ class Repeats:
     def _in_the_book(self) -> Iterator[_Sent]:
         """What an earlier run of the server sent."""
         try:
-            orders = (*self._account.orders(status="held"), *self._account.orders(limit=_RECALLED))
+            held = self._account.orders(status="held")
+            seen = self._latest[-1].entry if self._latest else None
+            news = self._account.orders(after=seen, limit=_RECALLED)
+            if seen is not None and len(news) >= _RECALLED:
+                news = self._account.orders(limit=_RECALLED)
         except NotPermittedError:
             return
+        self._latest.extend(news)
         oldest = self._account.now() - WINDOW
-        for order in orders:
-            counts = order.status == "held" or (order.time > oldest and order.status != "refused")
-            if order.sender == self._name and counts and not order.is_exit:
+        recent = (x for x in self._latest if x.time > oldest and x.status != "refused")
+        for order in (*held, *recent):
+            if order.sender == self._name and not order.is_exit:
                 body = Order.model_construct(**_terms(order), symbol=order.symbol)
                 yield _Sent(order.id, body, order.time, answered=True)
 
