@@ -28,7 +28,7 @@ from authority.log.checkpoints import Checkpoint
 
 MAX_JOBS = 32
 # What applying an entry costs beside checking it, and how many batches a process takes to start.
-_APPLYING = 0.31
+_APPLYING = 0.35
 _STARTING_BATCHES = 12
 
 

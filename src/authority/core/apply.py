@@ -67,7 +67,9 @@ def register(state: State, entry: Entry, entry_hash: str) -> None:
     """All that an entry changes apart from its time and its events."""
     state.head = entry_hash
     _use_id(state, entry)
-    contents.note(state.archive, entry)
+    # An audit keeps nothing and is asked no questions, so it needs no table of contents.
+    if state.archive.saves:
+        contents.note(state.archive, entry)
 
 
 def begin(state: State, moment: Moment) -> None:

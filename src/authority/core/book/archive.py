@@ -17,7 +17,7 @@ class Archive:
 
     def __init__(self, *, saves: bool = True) -> None:
         """With `saves` off nothing is kept for a snapshot, which halves the memory."""
-        self._saves = saves
+        self.saves = saves
         self._shelves: dict[int, bytearray] = {}
         self._unread: set[str] = set()
         self._saved_names: frozenset[str] = frozenset()
@@ -42,7 +42,7 @@ class Archive:
         number = crc32(label) & _SHELF_MASK
         line = b"%b\t%b\n" % (label, value.encode())
         page = _PAGES[number & 0xFF]
-        if self._saves:
+        if self.saves:
             self._append(page, line)
         if page not in self._unread:
             self._put_on_shelf(number, line)
