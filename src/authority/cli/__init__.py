@@ -21,7 +21,10 @@ def __getattr__(name: str) -> object:
 def main() -> None:
     # Nearly all that a short command allocates is classes, so looking for garbage among them, at
     # the start and again at exit, is time spent for nothing.
+    # After one collection the usual pace returns, or a server would pile up closed accounts.
+    usual = gc.get_threshold()
     gc.set_threshold(100_000)
+    gc.callbacks.append(lambda *_: gc.set_threshold(*usual))
     atexit.register(gc.freeze)
     # Looking for plugins reads the metadata of every installed package.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
