@@ -15,6 +15,8 @@ _PAGES = tuple(f"keys/{number:02x}" for number in range(256))
 class Archive:
     """Values by key, and journals by name. Keys and values hold no tab or newline."""
 
+    saves = True
+
     def __init__(self, *, saves: bool = True) -> None:
         """With `saves` off nothing is kept for a snapshot, which halves the memory."""
         self.saves = saves
