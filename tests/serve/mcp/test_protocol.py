@@ -10,8 +10,6 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import MCPError
-from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
-from pydantic_ai.models.function import FunctionModel
 
 from authority import connect, create_account
 from authority.serve.mcp.server import build_server
@@ -89,6 +87,9 @@ def test_http_needs_the_token_and_no_foreign_origin(folder):
 
 
 def test_the_pydantic_ai_example_outlasts_three_refusals(folder):
+    from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
+    from pydantic_ai.models.function import FunctionModel
+
     sizes = iter([100, 90, 80])
 
     def model(messages, _):
